@@ -9,6 +9,8 @@ Array: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
 Integers: TypeAlias = NDArray[np.intp]
 
+FLOAT = np.dtype(float)
+
 _ArrayT = TypeVar("_ArrayT", bound=NDArray[Any])
 
 

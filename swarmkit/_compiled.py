@@ -1,7 +1,7 @@
 """Running a compiled kernel in place of a numpy function, once that repays loading numba."""
 
 import functools
-import importlib
+import importlib.util
 import os
 import warnings
 from collections.abc import Callable
@@ -32,6 +32,11 @@ class Switch:
         if setting not in ("auto", "on", "off"):
             raise SwarmkitError(f"{SETTING} must be auto, on or off, not {setting!r:.40}.")
         return setting
+
+    @functools.cached_property
+    def is_automatic(self) -> bool:
+        """Whether the definitions' time decides, and so is worth measuring."""
+        return self.setting == "auto" and importlib.util.find_spec("numba") is not None
 
     def consider(self, foreseen: float = 0.0) -> None:
         """Turn on if the definitions' time, with the seconds of it `foreseen`, makes that pay."""
@@ -85,9 +90,11 @@ def compiled(
                     failed = True
                     message = f"numpy runs in place of a kernel of {module}: {explain(error)}"
                     warnings.warn(message, stacklevel=2)
-            began = perf_counter()
+            if not switch.is_automatic:
+                return definition(*given)
+            spent, began = switch.spent, perf_counter()
             result = definition(*given)
-            switch.spent += perf_counter() - began
+            switch.spent = spent + perf_counter() - began  # it may have called another definition
             return result
 
         return cast(_Definition, either)

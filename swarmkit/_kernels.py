@@ -62,18 +62,21 @@ def outside(points: Array, lower: Array, upper: Array) -> Mask | None:
     return mask if found else None
 
 
-def keep_lowest(
+def keep_values(
     points: Array,
     values: Array,
     first: int,
+    spent: int,
+    epoch: int,
+    nfev: Integers,
     best_values: Array,
     best_x: Array,
     best_epoch: Integers,
-    epoch: int,
 ) -> None:
     runs, count, dim = points.shape
     for r in range(runs):
         run, top = first + r, -1
+        nfev[run] += spent
         for p in range(count):
             if values[r, p] < best_values[run]:
                 best_values[run], top = values[r, p], p

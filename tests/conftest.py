@@ -115,5 +115,5 @@ class Kernels:
 @pytest.fixture
 def kernels(monkeypatch):
     pytest.importorskip("numba")
-    monkeypatch.setattr(switch, "__dict__", vars(switch) | {"spent": 0.0})
+    monkeypatch.setattr(switch, "__dict__", vars(switch) | {"spent": 0.0, "is_automatic": True})
     return Kernels()

@@ -48,6 +48,35 @@ def accelerate(
                 )
 
 
+def follow_leader(
+    velocity: Array,
+    position: Array,
+    best_position: Array,
+    best_values: Array,
+    inertia: Array,
+    c1: Array,
+    c2: Array,
+    chance: Array,
+) -> None:
+    runs, particles, dim = velocity.shape
+    for r in range(runs):
+        leader = 0
+        for p in range(particles):
+            if best_values[r, p] < best_values[r, leader]:
+                leader = p
+        for p in range(particles):
+            kept = _of_particle(inertia, r, p)
+            to_own, to_social = _of_particle(c1, r, p), _of_particle(c2, r, p)
+            for d in range(dim):
+                x = position[r, p, d]
+                velocity[r, p, d] = v = (
+                    velocity[r, p, d] * kept
+                    + (best_position[r, p, d] - x) * chance[r, 0, p, d] * to_own
+                    + (best_position[r, leader, d] - x) * chance[r, 1, p, d] * to_social
+                )
+                position[r, p, d] = x + v
+
+
 def clamp(velocity: Array, cap: Array) -> None:
     runs, particles, dim = velocity.shape
     for r in range(runs):

@@ -27,7 +27,7 @@ def move(run: Run, swarm: Swarm, walls: Callable[[Mask], None]) -> None:
         scores = swarm.scores[...] = run.evaluate(swarm.position, walls=walls)
     best = swarm.best_scores
     if scores.violation is None and scores.objectives is None:
-        _keep_better(scores.value, swarm.position, best.value, swarm.best_position, swarm.improved)
+        keep_better(scores.value, swarm.position, best.value, swarm.best_position, swarm.improved)
     else:
         improved = swarm.improved[...] = scores < best
         best.update(scores, improved)
@@ -35,7 +35,7 @@ def move(run: Run, swarm: Swarm, walls: Callable[[Mask], None]) -> None:
 
 
 @compiled("swarmkit_pso._kernels")
-def _keep_better(
+def keep_better(
     values: Array, position: Array, best_values: Array, best_position: Array, improved: Mask
 ) -> None:
     """Where scores are values alone, mark the particles that improved and keep their bests."""

@@ -15,6 +15,7 @@ from swarmkit_pso._overflow import is_huge, saturate
 from swarmkit_pso._swarm import Swarm
 from swarmkit_pso._topology import Topology
 from swarmkit_pso._traces import record_traces
+from swarmkit_pso._unsteered import follow_leader, is_unsteered
 from swarmkit_pso._velocity import has_guide_hooks, update_velocity
 
 Init = Literal["uniform", "middle"]
@@ -96,6 +97,8 @@ class Pso(swarmkit.Optimizer):
         if swarm._near_overflow:
             with np.errstate(over="ignore", invalid="ignore"):
                 self._fly(run, swarm)
+        elif self.topology == "global" and is_unsteered(run, swarm):
+            follow_leader(run, swarm, self.walls, run.random(self))
         else:
             self._fly(run, swarm)
 

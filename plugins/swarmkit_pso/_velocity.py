@@ -1,6 +1,7 @@
 """The velocity update: inertia, and a random pull towards each guide."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from swarmkit import Array, Run, Stream, compiled
 from swarmkit_pso._swarm import Guides, Swarm
@@ -28,7 +29,7 @@ def update_velocity(run: Run, swarm: Swarm, topology: Topology, random: Stream) 
     else:
         own, social = swarm.best_position, _social_guide(swarm, topology)
     chance = random.uniform((2, *own.shape[1:]))
-    _accelerate(
+    accelerate(
         swarm.velocity, swarm.position, own, social, swarm.inertia, swarm.c1, swarm.c2, chance
     )
 
@@ -43,7 +44,7 @@ def per_particle(coefficients: Array) -> Array:
 
 
 @compiled("swarmkit_pso._kernels")
-def _accelerate(
+def accelerate(
     velocity: Array,
     position: Array,
     own: Array,
@@ -81,6 +82,13 @@ def _follow_all_neighbours(swarm: Swarm, random: Stream) -> None:
 def _social_guide(swarm: Swarm, topology: Topology) -> Array:
     """Return (runs, particles, dim), or (runs, 1, dim) where all particles follow one."""
     best, followed = swarm.best_position, best_informant(swarm, topology)
-    if followed.size == 1:  # a plain index is a view and needs no copy
-        return best[:, followed.item(), None]
+    if followed.shape[1] == 1:
+        return leaders_of(best, followed[:, 0])
     return best[np.arange(len(best))[:, None], followed]
+
+
+def leaders_of(points: Array, leader: NDArray[np.intp]) -> Array:
+    """Pick one of each run's (runs, particles, dim), as (runs, 1, dim)."""
+    if len(leader) == 1:  # a plain index is a view and needs no copy
+        return points[:, leader.item(), None]
+    return points[np.arange(len(leader)), leader, None]

@@ -9,11 +9,19 @@ from swarmkit import Array, SwarmkitError, compiled
 from swarmkit_benchmarks._benchmark import Benchmark
 from swarmkit_benchmarks._sine import sin_pi_squared
 
+# einsum is quicker on rows up to this long. On longer ones, its bits may vary with the row count.
+_SHORT_ROW = 1024
+
 
 def _total(terms: Array) -> Array:
-    # einsum is quicker on short rows, but beyond numpy's buffer its bits vary with the row count.
-    total: Array = np.einsum("pd->p", terms) if terms.shape[1] <= 1024 else terms.sum(-1)
+    total: Array = _short_sums(terms) if terms.shape[1] <= _SHORT_ROW else terms.sum(-1)
     return total
+
+
+@compiled("swarmkit_benchmarks._kernels")
+def _short_sums(terms: Array) -> Array:
+    sums: Array = np.einsum("pd->p", terms)
+    return sums
 
 
 @compiled("swarmkit_benchmarks._kernels")

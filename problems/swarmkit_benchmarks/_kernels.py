@@ -3,7 +3,7 @@
 import numpy as np
 from numba.extending import register_jitable
 
-from swarmkit import Array
+from swarmkit import Array, SwarmkitError
 from swarmkit_benchmarks._sine import SINE
 
 
@@ -29,3 +29,29 @@ def rastrigin_terms(z: Array) -> Array:
     for i in range(z.size):
         terms.flat[i] = _wave(z.flat[i]) * 20 + z.flat[i] * z.flat[i]
     return terms
+
+
+def short_sums(terms: Array) -> Array:
+    """Add up each row as einsum does: even and odd places apart, in blocks of four."""
+    points, dim = terms.shape
+    sums, blocks = np.empty(points), dim - dim % 8
+    for p in range(points):
+        even = odd = 0.0
+        for d in range(0, blocks, 8):
+            even += (terms[p, d] + terms[p, d + 2]) + (terms[p, d + 4] + terms[p, d + 6])
+            odd += (terms[p, d + 1] + terms[p, d + 3]) + (terms[p, d + 5] + terms[p, d + 7])
+        for d in range(blocks, dim, 2):
+            even += terms[p, d]
+            odd += terms[p, d + 1] if d + 1 < dim else 0.0
+        sums[p] = even + odd
+    return sums
+
+
+def _check_order_of_sums() -> None:
+    """numpy's wheels all add in that order, but a build for wider vectors would not."""
+    terms = np.random.default_rng(0).standard_normal((20, 31))
+    if (short_sums(terms) != np.einsum("pd->p", terms)).any():
+        raise SwarmkitError("This build of numpy adds numbers in another order.")
+
+
+_check_order_of_sums()

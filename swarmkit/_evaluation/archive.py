@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from swarmkit._arrays import Array, Integers, Mask, read_only
+from swarmkit._evaluation.buffer import BufferedWriter
 from swarmkit._evaluation.outcomes import Outcomes
 from swarmkit._evaluation.table import EPOCH, RUN, STATUS, VALUE, VIOLATION, Table
 from swarmkit._problem.scores import Scores
@@ -44,7 +45,8 @@ class Archiver:
     """
 
     def __init__(self, space: Space, saved: dict[str, Any] | None, uses_prior: bool) -> None:
-        self.table = (
+        self._plain = space._plain
+        self._writer = BufferedWriter(
             Table(**saved["table"]) if saved else Table.empty(space.dim * (2 - space._plain))
         )
         self.skips_repeats: bool = saved["skips_repeats"] if saved else False
@@ -56,12 +58,16 @@ class Archiver:
         self._dim, self._points_in_space, self._uses_prior = space.dim, space._count, uses_prior
         self._row_of = collections.defaultdict[int, dict[bytes, int]](dict)
         self._indexed = 0
+        self._has_prior = self.table.size > 0 and self.table.cells.item(0, EPOCH) == PRIOR_EPOCH
+
+    @property
+    def table(self) -> Table:
+        return self._writer.flushed()
 
     @property
     def answers(self) -> bool:
         """Whether any point may be answered from here, in place of being evaluated."""
-        has_prior = self.table.size > 0 and self.table.cells.item(0, EPOCH) == PRIOR_EPOCH
-        return self.skips_repeats or (self._uses_prior and has_prior)
+        return self.skips_repeats or (self._uses_prior and self._has_prior)
 
     def add(
         self,
@@ -72,19 +78,16 @@ class Archiver:
         violation: Array | None,
     ) -> None:
         """Add the points that were evaluated, each for its own one of `runs`."""
-        table = self.table
-        rows = table.add(
-            points if table.width == self._dim else np.hstack([points, decode(points)])
-        )
-        table.put(rows, outcomes)
-        table.cells[rows, RUN] = runs
-        table.cells[rows, EPOCH] = self.epoch()
-        if violation is not None:
-            table.cells[rows, VIOLATION] = violation
+        epoch = self.epoch()
+        if epoch == PRIOR_EPOCH and len(points):
+            self._has_prior = True
+        points = points.copy() if self._plain else np.hstack([points, decode(points)])
+        self._writer.write(runs, epoch, points, outcomes, violation)
 
     def clear(self) -> None:
         """Forget every evaluation, so that a point which comes again is evaluated again."""
-        self.table, self.complete, self._indexed = Table.empty(self.table.width), False, 0
+        self._writer = BufferedWriter(Table.empty(self.table.width))
+        self.complete, self._has_prior, self._indexed = False, False, 0
         self._row_of.clear()
 
     def find(self, runs: Integers, x: Array) -> Integers:

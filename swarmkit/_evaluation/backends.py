@@ -1,6 +1,7 @@
 """Turning points into outcomes. A backend yields them as they finish, so that none is lost."""
 
 import concurrent.futures
+import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from time import perf_counter
 from typing import Any, Protocol
@@ -22,8 +23,11 @@ Piece = tuple[Rows, Outcomes]
 
 
 class Backend(Protocol):
-    def __call__(self, x: Array) -> Iterable[Piece]:
-        """Evaluate (points, dim), which it is free to overwrite. It may stop at a failure."""
+    def __call__(self, x: Array) -> Outcomes | Iterable[Piece]:
+        """Evaluate (points, dim), which it is free to overwrite. It may stop at a failure.
+
+        If all the points ended together and none failed, their outcomes may come whole.
+        """
 
     def close(self) -> None:
         """Give up whatever is still running."""
@@ -46,13 +50,24 @@ class Serial:
     point_by_point: bool
     """Whether a function's points are yielded one by one, which costs microseconds for each."""
 
-    def __call__(self, x: Array) -> Iterable[Piece]:
+    @property
+    def on_batch(self) -> Callable[[Array], Any] | None:
+        """The objective, if a batch is one call of it which succeeds or fails as a whole."""
+        if self.skip:
+            return None
+        if type(self.problem) is not FunctionProblem:
+            return self.problem.evaluate
+        return self.problem.objective.on_batch if self.problem.objective.vectorized else None
+
+    def __call__(self, x: Array) -> Outcomes | Iterable[Piece]:
         problem = self.problem
         if type(problem) is FunctionProblem and not problem.objective.vectorized and len(x) > 1:
             separately = self.point_by_point or self.skip
             return self._one_by_one(x) if separately else self._together(problem.objective, x)
         outcomes = self._attempt(x.copy() if self.skip else x)
-        if outcomes.error is None or is_fatal(outcomes, self.skip) or len(x) == 1:
+        if outcomes.error is None:
+            return outcomes
+        if is_fatal(outcomes, self.skip) or len(x) == 1:
             return [(slice(0, len(x)), outcomes)]
         return self._one_by_one(x)  # to find the points that made the batch fail
 
@@ -72,41 +87,45 @@ class Serial:
         except Exception as error:
             return Outcomes.failure(error, len(x), (perf_counter() - began) / len(x))
 
-    def _together(self, objective: Function, x: Array) -> Iterator[Piece]:
+    def _together(self, objective: Function, x: Array) -> Outcomes | Iterator[Piece]:
         """Call a function point by point, and check what it and the constraints gave in one go."""
         constraints, call = self.constraints, objective.on_point
         values: list[Any] = []
         returned: list[list[Any]] = [[] for _ in constraints]
-        seconds = np.zeros(len(x))
-        plain, error, began = self.objectives == 1, None, perf_counter()
+        plain, error, times = self.objectives == 1, None, [perf_counter()]
         try:
-            for row in range(len(x)):
-                value = call(x[row].copy() if constraints else x[row])
+            for point in x:
+                value = call(point.copy() if constraints else point)
                 if not (plain and isinstance(value, float)):
                     value = answer_of(value, self.objectives)  # now, so a mistake costs one call
                     plain &= isinstance(value, float)
                 if constraints:
                     for rows, constraint in zip(returned, constraints, strict=True):
-                        rows.extend(constraint.function(x[row : row + 1].copy()))
+                        rows.extend(constraint.function(point[None].copy()))
+                times.append(perf_counter())
                 values.append(value)
-                ended = perf_counter()
-                seconds[row], began = ended - began, ended
         except BaseException as raised:
             error = raised
-        if done := len(values):
-            outcomes = (
-                Outcomes(np.array(values), None, None, seconds[:done])
-                if plain
-                else joined(values, self.objectives)._replace(seconds=seconds[:done])
-            )
-            if constraints:
-                kept = [rows[:done] for rows in returned]
-                outcomes = with_constraints(outcomes, constraints, x[:done], kept)
-            yield slice(0, done), outcomes
-        if isinstance(error, Exception):
-            yield slice(done, done + 1), Outcomes.failure(error, 1, perf_counter() - began)
-        elif error is not None:
-            raise error
+        done = len(values)
+        outcomes = (
+            joined(values, self.objectives) if done and not plain else Outcomes(np.array(values))
+        )
+        outcomes.seconds = np.fromiter(map(operator.sub, times[1:], times), float, done)
+        if constraints and done:
+            kept = [rows[:done] for rows in returned]
+            outcomes = with_constraints(outcomes, constraints, x[:done], kept)
+        if error is None:
+            return outcomes
+        return _cut_short(outcomes, error, perf_counter() - times[done])
+
+
+def _cut_short(before: Outcomes, error: BaseException, seconds: float) -> Iterator[Piece]:
+    """Yield the points before the one at which `error` came, and then its failure."""
+    if done := len(before.values):
+        yield slice(0, done), before
+    if not isinstance(error, Exception):
+        raise error
+    yield slice(done, done + 1), Outcomes.failure(error, 1, seconds)
 
 
 class Parallel:

@@ -26,14 +26,25 @@ class Collector:
     journal: Journal | None = None
     deferred: BaseException | None = None
     """An error that came in the batch before a replay, and is raised again after that."""
+    _put_back: Outcomes | None = None
+
+    def put_back(self, outcomes: Outcomes) -> None:
+        """Have the next call of `collect`, which is for the same points, return these again."""
+        self._put_back = outcomes
 
     def collect(self, points: Array) -> Outcomes:
         """Return a row for each of (points, dim). An error is returned, as their `error`."""
+        if self._put_back is not None:
+            outcomes, self._put_back = self._put_back, None
+            return outcomes
         if self.journal is not None:
             return self._through(self.journal, points)
         pieces, error = [], None
         try:
-            for piece in self.backend(self.decode(points)):
+            answer = self.backend(self.decode(points))
+            if isinstance(answer, Outcomes):
+                return answer
+            for piece in answer:
                 pieces.append(piece)
                 if piece[1].error is not None and is_fatal(piece[1], self.skip):
                     error = error or piece[1].error
@@ -45,22 +56,22 @@ class Collector:
         table.add(points[:, :0])
         for rows, outcomes in pieces:
             table.put(rows, outcomes)
-        return table.outcomes()._replace(error=error)
+        return attrs.evolve(table.outcomes(), error=error)
 
     def _through(self, journal: Journal, points: Array) -> Outcomes:
         rows = journal.rows_of(points)
         known = journal.table.cells[rows, STATUS] != Status.NOT_EVALUATED
         if self.constraints and journal.from_format_1 and known.any():  # which kept values alone
-            told = Outcomes(*journal.table.outcomes(rows)[:1])
+            told = Outcomes(journal.table.outcomes(rows).values)
             journal.table.put(rows, with_constraints(told, self.constraints, self.decode(points)))
         (missing,) = np.nonzero(~known)
         fatal, error = [], None
         try:
             if len(missing) and self.deferred is not None:
                 raise self.deferred
-            for part, outcomes in (
-                self.backend(self.decode(points[missing])) if len(missing) else ()
-            ):
+            answer = self.backend(self.decode(points[missing])) if len(missing) else ()
+            pieces = [(slice(None), answer)] if isinstance(answer, Outcomes) else answer
+            for part, outcomes in pieces:
                 if is_fatal(outcomes, self.skip):  # kept out, so that a resumed run tries again
                     fatal.append((missing[part], outcomes))
                     error = error or outcomes.error
@@ -71,4 +82,4 @@ class Collector:
         table = journal.table.only(rows)
         for part, outcomes in fatal:
             table.put(part, outcomes)
-        return table.outcomes()._replace(error=error)
+        return attrs.evolve(table.outcomes(), error=error)

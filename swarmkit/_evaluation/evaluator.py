@@ -42,10 +42,16 @@ class Evaluator:
         self.limits = limits
         self.status: Integers = np.empty((len(record.active), 0), dtype=np.intp)
         """The `Status` of each point that hooks were last shown."""
+        self.record = record
+        self.lineage: list[Evaluator] = [
+            *(source.lineage if isinstance(source, Evaluator) else ()),
+            self,
+        ]
+        """The evaluators that a point counts for, from the outermost run's to this one."""
+        self.has_listeners = any(listeners)
         self._space = space
-        self._record = record
         self._source = source
-        self._parent = source._record if isinstance(source, Evaluator) else None
+        self._parent = source.record if isinstance(source, Evaluator) else None
         self._send = source._for_child if isinstance(source, Evaluator) else source.evaluate
         self._repair_hooks, self._evaluated_hooks = listeners
         self._size = len(record.active)
@@ -78,6 +84,13 @@ class Evaluator:
             self.prepare(points, chosen, runs, walls)
         return self._score(points, chosen, runs)
 
+    def admits(self, count: int, runs: slice) -> bool:
+        """Tell whether each of these runs is active, and can afford so many points."""
+        record, budget = self.record, self.limits.max_evals
+        return False not in record.active.tolist()[runs] and (
+            budget is None or max(record.nfev.tolist()[runs]) + count <= budget
+        )
+
     def prepare(
         self,
         points: Array,
@@ -96,7 +109,7 @@ class Evaluator:
 
     def stop_finished(self) -> None:
         """End the runs that have reached their target, budget or time, or whose parent has."""
-        record, limits = self._record, self.limits
+        record, limits = self.record, self.limits
         if limits.target is not None:
             reached = record.best.value <= limits.target
             if record.best.violation is not None:
@@ -119,9 +132,10 @@ class Evaluator:
 
     def _score(self, points: Array, chosen: Mask | None, runs: slice) -> Evaluation:
         """Send the chosen points on, and keep the record of what they gave."""
-        record = self._record
-        scores, outcomes, sent, _, paid = evaluation = self._send(points, chosen, runs)
-        if sent is not None:
+        record = self.record
+        evaluation = self._send(points, chosen, runs)
+        outcomes = evaluation.outcomes
+        if evaluation.sent is not None:
             self._count(evaluation, runs)
         elif len(points) == 1:  # one number is quicker than a slice
             record.nfev[runs.start] += points.shape[1]
@@ -130,13 +144,13 @@ class Evaluator:
         if outcomes.causes and self._parent is None:
             self._count_failures(evaluation, runs)
         if len(outcomes.values):
-            record.keep_best(points, scores, runs.start)
+            record.keep_best(points, evaluation.scores, runs.start)
         if self._evaluated_hooks is not None:
             self._announce(self._evaluated_hooks, points, evaluation, runs)
         if outcomes.error is not None:
             raise outcomes.error
         self.stop_finished()
-        if paid is not None and isinstance(self._source, Scorer):
+        if evaluation.paid is not None and isinstance(self._source, Scorer):
             self._stop_at_dead_ends(self._source, runs)
         return evaluation
 
@@ -144,7 +158,7 @@ class Evaluator:
         """Count evaluations. A child counts repeats too, or a converged one would never end."""
         counted = evaluation.paid if self._parent is None else evaluation.answered
         if counted is not None:
-            self._record.nfev[runs] += counted.sum(1)
+            self.record.nfev[runs] += counted.sum(1)
 
     def _count_failures(self, evaluation: Evaluation, runs: slice) -> None:
         sent = (
@@ -156,13 +170,13 @@ class Evaluator:
         rows = zip(sent.nonzero()[0], paid[sent], evaluation.outcomes.causes, strict=True)
         for run, counts, cause in rows:
             if counts and cause:
-                self._record.note_failure(runs.start + run, cause)
+                self.record.note_failure(runs.start + run, cause)
 
     def _stop_at_dead_ends(self, scorer: Scorer, runs: slice) -> None:
         if scorer.archiver is not None and scorer.archiver.answers:
             for run in range(runs.start, runs.stop):
                 if message := scorer.archiver.dead_end(run):
-                    self._record.stop(np.arange(self._size) == run, StopReason.EXHAUSTED, message)
+                    self.record.stop(np.arange(self._size) == run, StopReason.EXHAUSTED, message)
 
     def _checked(self, points: Array, runs: slice) -> Array:
         points, size = np.asarray(points, float), runs.stop - runs.start
@@ -175,21 +189,20 @@ class Evaluator:
 
     def _choose(self, count: int, where: Mask | None, runs: slice) -> Mask | None:
         """Mark the (runs, points) that are wanted and within budget. None stands for all."""
-        record, budget = self._record, self.limits.max_evals
+        record, budget = self.record, self.limits.max_evals
         active = record.active[runs]
-        affordable = budget is None or max(record.nfev[runs].tolist()) + count <= budget
         if where is not None:
             where, shapes = np.asarray(where), (active.shape, (len(active), count))
             if where.dtype != bool or where.shape not in shapes:
                 raise SwarmkitError(
                     f"where must be a boolean array of shape {shapes[0]} or {shapes[1]}."
                 )
-        if affordable and count and _all(active) and (where is None or _all(where)):
+        if count and self.admits(count, runs) and (where is None or _all(where)):
             return None
         chosen = active[:, None].repeat(count, axis=1)
         if where is not None:
             chosen &= where[:, None] if where.ndim == 1 else where
-        if budget is not None and not affordable:
+        if budget is not None and max(record.nfev.tolist()[runs]) + count > budget:
             chosen &= chosen.cumsum(1) <= (budget - record.nfev[runs])[:, None]
         return chosen
 
@@ -198,7 +211,7 @@ class Evaluator:
         if not _all(~np.isnan(points if chosen is None else points[chosen])):
             raise SwarmkitError(
                 f"The optimiser or a hook proposed a point with NaN in it, in epoch "
-                f"{self._record.epoch}. Look for a division by zero or an overflow there."
+                f"{self.record.epoch}. Look for a division by zero or an overflow there."
             )
 
     def _repair(
@@ -239,7 +252,7 @@ class Evaluator:
     @contextmanager
     def _narrowed(self, evaluating: Mask | np.bool_, runs: slice) -> Iterator[None]:
         """Mark only these runs as active: one that is not evaluating must not notice another."""
-        active = self._record.active
+        active = self.record.active
         resting = active.copy()
         resting[runs] &= ~evaluating
         active &= ~resting
@@ -252,6 +265,8 @@ class Evaluator:
 @compiled("swarmkit._kernels", lambda space, points: (points, space.lower, space.upper))
 def _outside(space: Space, points: Array) -> Mask | None:
     """Mark the (runs, points, dim) that are outside the box or NaN, unless none is."""
+    if space._is_cube_around(points):
+        return None
     inside = space.inside(points)
     return None if _all(inside) else ~inside
 

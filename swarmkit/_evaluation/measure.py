@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from time import perf_counter
 from typing import Any
 
+import attrs
 import numpy as np
 
 from swarmkit._arrays import Array
@@ -38,7 +39,8 @@ def measure(
     outcomes = batch_outcomes(returned, count, objectives)
     if constraints:
         outcomes = with_constraints(outcomes, constraints, x)
-    return outcomes._replace(seconds=(perf_counter() - began) / count)
+    outcomes.seconds = (perf_counter() - began) / count
+    return outcomes
 
 
 def batch_outcomes(returned: Any, count: int, objectives: int) -> Outcomes:
@@ -52,7 +54,7 @@ def batch_outcomes(returned: Any, count: int, objectives: int) -> Outcomes:
         return outcomes
     below, equal = columns_of(returned, count)
     reported = (0, 0) if below is None or equal is None else (below.shape[1], equal.shape[1])
-    return outcomes._replace(inequalities=below, equalities=equal, reported=reported)
+    return attrs.evolve(outcomes, inequalities=below, equalities=equal, reported=reported)
 
 
 def of_one_point(returned: Any, objectives: int) -> Array | Outcome:
@@ -90,7 +92,7 @@ def told_outcomes(values: Any, count: int, objectives: int) -> Outcomes:
         or (objectives > 1 and len(values) == count > 0)
     ):
         outcomes = joined([answer_of(each, objectives) for each in values], objectives)
-        return outcomes._replace(values=one_value_each(outcomes.values, count))
+        return attrs.evolve(outcomes, values=one_value_each(outcomes.values, count))
     if count == 1 and (objectives > 1 or isinstance(values, Outcome) or np.isscalar(values)):
         values = of_one_point(values, objectives)
     return batch_outcomes(values, count, objectives)
@@ -105,4 +107,4 @@ def with_constraints(
     if outcomes.inequalities is not None and outcomes.equalities is not None:
         pairs.append((outcomes.inequalities, outcomes.equalities))
     inequalities, equalities = map(np.hstack, zip(*pairs, strict=True))
-    return outcomes._replace(inequalities=inequalities, equalities=equalities)
+    return attrs.evolve(outcomes, inequalities=inequalities, equalities=equalities)

@@ -1,8 +1,8 @@
 """The raw numbers that evaluations give, before they become scores."""
 
 import enum
-from typing import NamedTuple
 
+import attrs
 import numpy as np
 
 from swarmkit._arrays import Array, Integers
@@ -35,7 +35,8 @@ class Status(enum.IntEnum):
     NOT_EVALUATED = 4
 
 
-class Outcomes(NamedTuple):
+@attrs.define(eq=False)
+class Outcomes:
     """What some points gave, with a row for each. A point that gave nothing has NaN."""
 
     values: Array
@@ -43,7 +44,7 @@ class Outcomes(NamedTuple):
     equalities: Array | None = None
     seconds: Array | float = 0.0
     status: Integers | int = Status.OK.value
-    """`OK` wherever the objective returned, even if that was NaN."""
+    """`OK` wherever the objective returned, even if that was NaN. A plain int is always that."""
     causes: tuple[str, ...] = ()
     """If any point failed, why each did."""
     error: BaseException | None = None
@@ -67,6 +68,10 @@ class Outcomes(NamedTuple):
     def returned(self) -> Array:
         """What the objective returned: (points,), or (points, m)."""
         return self.values if self.objectives is None else self.objectives
+
+    @property
+    def constraints(self) -> tuple[Array | None, Array | None]:
+        return self.inequalities, self.equalities
 
     def statuses(self) -> Integers:
         """Return each point's `Status`, with `NAN` told apart."""

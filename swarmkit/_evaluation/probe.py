@@ -8,7 +8,7 @@ import numpy as np
 
 from swarmkit._arrays import Array
 from swarmkit._evaluation.evaluator import Evaluator
-from swarmkit._evaluation.record import Record
+from swarmkit._evaluation.shortcut import Shortcut
 from swarmkit._problem.scores import Scores, worst_like
 
 _NONE = np.empty(0)
@@ -62,10 +62,11 @@ class Probe:
     """
 
     def __init__(
-        self, evaluator: Evaluator, record: Record, index: int, max_evals: int | None
+        self, evaluator: Evaluator, shortcut: Shortcut, index: int, max_evals: int | None
     ) -> None:
         self._evaluator = evaluator
-        self._record = record
+        self._shortcut = shortcut
+        record = self._record = evaluator.record
         self._runs = slice(index, index + 1)
         self._max_evals = max_evals
         self.nfev = 0
@@ -92,9 +93,13 @@ class Probe:
         if room <= 0 or not self._record.active[self._runs.start]:
             raise _Spent(self)
         points = np.array(x[:room], float)
-        evaluation = self._evaluator.evaluate(points[None], None, self._runs)
-        scores, outcomes = evaluation.scores, evaluation.outcomes
-        self.nfev += (count := len(outcomes.values))
+        if scores := self._shortcut.evaluate(points[None], self._runs):
+            count = len(points)
+        else:
+            evaluation = self._evaluator.evaluate(points[None], None, self._runs)
+            scores, outcomes = evaluation.scores, evaluation.outcomes
+            count = len(outcomes.values)
+        self.nfev += count
         values: list[float] = scores.value[0].tolist()
         if scores.violation is None:  # plain numbers are several times quicker than scores
             samples = [Sample(value, 0.0, _NONE, _NONE) for value in values]
@@ -102,7 +107,7 @@ class Probe:
             improved = values[top] < self.best.value
         else:
             # Until some point has had a value, the constraints may be unknown.
-            raw = [np.empty((count, 0)) if part is None else part for part in outcomes[1:3]]
+            raw = [np.empty((count, 0)) if part is None else part for part in outcomes.constraints]
             samples = list(map(Sample, values, scores.violation[0].tolist(), *raw))
             top = int(scores.argmin()[0])
             improved = scores[0, top] < self.best

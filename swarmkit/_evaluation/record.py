@@ -69,9 +69,7 @@ class Record:
         """Keep the best of (runs, points, dim) where it is a record. The runs start at `first`."""
         best = self.best
         if scores.violation is None and scores.objectives is None:
-            _keep_lowest(
-                points, scores.value, first, best.value, self.best_x, self.best_epoch, self.epoch
-            )
+            self.keep_values(points, scores.value, first, 0)
             return
         top = scores.argmin()
         found = scores[np.arange(len(top)), top]
@@ -80,6 +78,20 @@ class Record:
             runs = first + better
             self.best_x[runs], best[runs] = points[better, top[better]], found[better]
             self.best_epoch[runs] = self.epoch
+
+    def keep_values(self, points: Array, values: Array, first: int, spent: int) -> None:
+        """Do the same where scores are values alone, and count `spent` evaluations for each run."""
+        _keep_values(
+            points,
+            values,
+            first,
+            spent,
+            self.epoch,
+            self.nfev,
+            self.best.value,
+            self.best_x,
+            self.best_epoch,
+        )
 
     def note_failure(self, run: int, cause: str) -> None:
         self.nfail[run] += 1
@@ -103,21 +115,24 @@ class Record:
 
 
 @compiled("swarmkit._kernels")
-def _keep_lowest(
+def _keep_values(
     points: Array,
     values: Array,
     first: int,
+    spent: int,
+    epoch: int,
+    nfev: Integers,
     best_values: Array,
     best_x: Array,
     best_epoch: Integers,
-    epoch: int,
 ) -> None:
-    """Do the work of `keep_best` where scores are values alone."""
     if len(points) == 1:  # plain numbers spare a lone run a tenth of its epoch
+        nfev[first] = nfev.item(first) + spent
         place = values.argmin()
         if (lowest := values.item(place)) < best_values.item(first):
             best_x[first], best_values[first], best_epoch[first] = points[0, place], lowest, epoch
         return
+    nfev += spent
     top = values.argmin(1)
     found = values[np.arange(len(top)), top]
     (better,) = (found < best_values).nonzero()

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import attrs
 import numpy as np
@@ -15,7 +14,7 @@ from swarmkit._evaluation.table import Table
 from swarmkit._problem.scores import Scores, worst_scores
 from swarmkit._problem.senses import minimised
 
-_WORST = np.array(np.inf)  # numpy takes a 0-d array faster than a float
+WORST = np.array(np.inf)  # numpy takes a 0-d array faster than a float
 _NOTHING = Outcomes(np.empty(0))
 
 
@@ -23,7 +22,8 @@ class Constrained(BaseException):
     """The objective's first value came with constraints, so the run must begin again with them."""
 
 
-class Evaluation(NamedTuple):
+@attrs.define(eq=False)
+class Evaluation:
     """What became of (runs, points). A mask that is None stands for all of them."""
 
     scores: Scores
@@ -78,12 +78,11 @@ class Scorer:
         if chosen is None and not (self.archiver and self.archiver.answers):
             rows = points.reshape(-1, dim)
             if self.archiver or self.noise:
-                owners = _owners(runs.start, runs.stop, count)
-                outcomes = self._fresh(rows, owners)
+                outcomes = self._fresh(rows, owners_of(runs.start, runs.stop, count))
             else:
-                outcomes = self._checked(self.collector.collect(rows))
+                outcomes = self.checked(self.collector.collect(rows))
             if outcomes.error is None:  # the usual case, which needs no masks
-                return Evaluation(self._scores(outcomes, shape), outcomes, None, None, None)
+                return Evaluation(self._scores(outcomes, shape), outcomes)
             sent, paid = np.ones(shape, dtype=bool), None
         else:
             sent = np.ones(shape, dtype=bool) if chosen is None else chosen
@@ -128,12 +127,12 @@ class Scorer:
         table.add(points[:, :0])
         table.put(np.flatnonzero(rows >= 0), archiver.table.outcomes(rows[rows >= 0]))
         table.put(np.flatnonzero(paid), fresh)
-        return table.outcomes()._replace(error=fresh.error), paid
+        return attrs.evolve(table.outcomes(), error=fresh.error), paid
 
     def _fresh(self, points: Array, owners: Integers) -> Outcomes:
         if not len(points):
             return _NOTHING
-        outcomes = self._checked(self.collector.collect(points))
+        outcomes = self.checked(self.collector.collect(points))
         for run in np.unique(owners).tolist() if self.noise else ():
             own = (owners == run) & (outcomes.status == Status.OK)
             if own.any():
@@ -157,7 +156,7 @@ class Scorer:
             return np.not_equal(outcomes.status, Status.NOT_EVALUATED)
         return np.equal(outcomes.status, Status.OK)
 
-    def _checked(self, outcomes: Outcomes) -> Outcomes:
+    def checked(self, outcomes: Outcomes) -> Outcomes:
         """Return outcomes that have the run's constraints, with NaN for those that are missing."""
         if (
             self.tolerance is None
@@ -166,7 +165,7 @@ class Scorer:
         ):
             return outcomes
         check_reported(outcomes, self.reported)
-        below, equal = (0 if part is None else part.shape[1] for part in outcomes[1:3])
+        below, equal = (0 if part is None else part.shape[1] for part in outcomes.constraints)
         if below + equal and self.tolerance is None:
             if not self.constraints_unknown:
                 raise uneven_constraints(below + equal, 0)
@@ -182,12 +181,12 @@ class Scorer:
             )
         elif below + equal < sum(self._columns):
             missing = [np.full((len(outcomes.values), count), np.nan) for count in self._columns]
-            return outcomes._replace(inequalities=missing[0], equalities=missing[1])
+            return attrs.evolve(outcomes, inequalities=missing[0], equalities=missing[1])
         return outcomes
 
     def _scores(self, outcomes: Outcomes, shape: tuple[int, ...] = (-1,)) -> Scores:
         if self.signs is None:  # fmin passes over NaN, which so becomes the worst value
-            values = np.fmin(-outcomes.values if self.maximize else outcomes.values, _WORST)
+            values = np.fmin(-outcomes.values if self.maximize else outcomes.values, WORST)
             objectives = None
         elif outcomes.objectives is None:  # every point failed
             return self.worst(outcomes.values.reshape(shape).shape)
@@ -205,7 +204,7 @@ class Scorer:
 
 
 @functools.lru_cache(maxsize=16)
-def _owners(start: int, stop: int, count: int) -> Integers:
+def owners_of(start: int, stop: int, count: int) -> Integers:
     """Return the run of each row, where each of these runs has `count` points."""
     return read_only(np.arange(start, stop).repeat(count))
 

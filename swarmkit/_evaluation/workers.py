@@ -10,6 +10,8 @@ from contextlib import suppress
 from time import perf_counter
 from typing import Any
 
+import attrs
+
 from swarmkit._arrays import Array
 from swarmkit._errors import SwarmkitError, explain
 from swarmkit._evaluation.outcomes import Outcomes
@@ -109,4 +111,4 @@ def _attempt(x: Array) -> Outcomes:
         error = RuntimeError(failure.causes[0])
     if not isinstance(error, SwarmkitError):
         error.add_note(f"In the worker:\n{trace}")
-    return failure._replace(error=error)
+    return attrs.evolve(failure, error=error)

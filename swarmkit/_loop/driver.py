@@ -72,12 +72,13 @@ def drive(loop: Loop, checkpoint: Checkpoint | None, show: Show | None) -> list[
 def _ran_to_the_end(loop: Loop, checkpoint: Checkpoint | None, show: Show | None) -> bool:
     """Return true at the end, or false if the loop was set back to replay its journal."""
     try:
-        while loop.running:
+        while loop.record.running:
             loop.advance()
             # Noted before the callback has its say, so that a run it stops can be resumed.
             if checkpoint is not None:
                 checkpoint.note(loop)
-            loop.consult_callback()
+            if loop.plan.callback is not None:
+                loop.consult_callback(loop.plan.callback)
             if show is not None:
                 show(loop)
         loop.choose_winner()

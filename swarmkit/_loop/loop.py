@@ -1,7 +1,7 @@
 """The loop over epochs, for a batch of runs."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import attrs
@@ -69,7 +69,7 @@ class Loop:
         self.journal.strict = len(seeds) == 1
         self.collector = plan.collector(point_by_point=journal is not None)
         self._signs = None if plan.goal is None and not plan.maximize else plan.signs
-        self._near_overflow = np.abs([plan.space.lower, plan.space.upper]).max() > _HUGE
+        self._near_overflow = bool(np.abs([plan.space.lower, plan.space.upper]).max() > _HUGE)
         self._guesses = plan.space.encode(plan.guesses)
         self._dispatcher: Dispatcher | None = None
         # Runs that step together share an archive, so emptying it would let one affect another.
@@ -130,7 +130,7 @@ class Loop:
         epoch = self.record.epoch
         if epoch and epoch % MAX_IDLE_EPOCHS == 0 and self.plan.limits.max_epochs is None:
             self._refuse_idling()
-        if epoch and epoch % _KERNEL_EPOCHS == 0 and not switch.on:
+        if not switch.on and switch.is_automatic and epoch and epoch % _KERNEL_EPOCHS == 0:
             self._consider_kernels()
 
     def choose_winner(self) -> None:
@@ -155,11 +155,9 @@ class Loop:
             self.stderr = winner.stderr
         self.note_history()
 
-    def consult_callback(self) -> None:
+    def consult_callback(self, callback: Callable[[Result], object]) -> None:
         """Show the callback each run that took part in this epoch, and stop those it tells to."""
-        record, callback = self.record, self.plan.callback
-        if callback is None:
-            return
+        record = self.record
         for index in np.flatnonzero(record.active | (record.last_epoch == record.epoch)):
             try:
                 answer = callback(self.result(int(index), final=False))

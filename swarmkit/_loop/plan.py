@@ -121,7 +121,8 @@ class Plan:
         backend = self.execution.backend(
             self.problem, self.constraints, self.objectives, point_by_point
         )
-        return Collector(backend, self.decode, self.constraints, self.execution.skip)
+        decode = self.decode if self._given else self.space._decoder
+        return Collector(backend, decode, self.constraints, self.execution.skip)
 
     def scorer(self, collector: Collector, constrained: bool) -> Scorer:
         tolerance = self.constraint_tolerance if constrained else None

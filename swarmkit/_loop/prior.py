@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+import attrs
 import numpy as np
 
 from swarmkit._arrays import Array
@@ -55,9 +56,9 @@ def _without_functions(outcomes: Outcomes) -> Outcomes:
     """Keep only those of the constraints' values that came in an `Outcome`."""
     below, equal = (
         part[:, part.shape[1] - count :] if part is not None and any(outcomes.reported) else None
-        for part, count in zip(outcomes[1:3], outcomes.reported, strict=True)
+        for part, count in zip(outcomes.constraints, outcomes.reported, strict=True)
     )
-    return outcomes._replace(inequalities=below, equalities=equal)
+    return attrs.evolve(outcomes, inequalities=below, equalities=equal)
 
 
 def _of_pair(given: Any, space: Space, objectives: int) -> tuple[Array, Outcomes]:

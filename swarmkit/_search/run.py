@@ -20,6 +20,7 @@ from swarmkit._evaluation.probe import Probe
 from swarmkit._evaluation.record import Record
 from swarmkit._evaluation.result import StopReason
 from swarmkit._evaluation.scorer import Scorer
+from swarmkit._evaluation.shortcut import Shortcut
 from swarmkit._problem.problem import Problem
 from swarmkit._problem.scores import Scores, read_only_scores
 from swarmkit._problem.space import Space
@@ -37,6 +38,8 @@ if TYPE_CHECKING:
     from swarmkit._search.child import Child
 
 _Record = TypeVar("_Record")
+# The types that a checkpoint gives a remembered object back as.
+_AS_SAVED = (dict, Saved)
 
 
 class Context(NamedTuple):
@@ -75,6 +78,7 @@ class Run:
         problem: The `Problem`.
         space: Its `Space`.
         optimizer: The `Optimizer`.
+        hooks: Its hooks, in order.
         x0: (dim,): the caller's first guess, or None. The core evaluates and offers every guess.
         batch: How many points can be evaluated at once, and so are worth proposing together.
         noisy: Whether the caller says that values are noisy.
@@ -95,6 +99,7 @@ class Run:
         self.problem = context.problem
         self.space = context.space
         self.optimizer = algorithm.optimizer
+        self.hooks = algorithm.hooks
         self.x0 = context.x0
         self.batch = context.batch
         self.noisy = context.noisy
@@ -115,6 +120,8 @@ class Run:
             for event in Listeners._fields
         )
         self._evaluator = Evaluator(self.space, limits, record, source, Listeners(*listeners))
+        self._shortcut = Shortcut(self._evaluator, context.scorer, self.space.dim)
+        self._every_run = slice(0, self.size)
 
         self.active = read_only(record.active)
         self.nfev = read_only(record.nfev)
@@ -168,6 +175,8 @@ class Run:
         If any coordinates lie outside the box, `walls` gets a mask of them before they are
         clipped, and may move them in another way.
         """
+        if where is None and (scores := self._shortcut.evaluate(points, self._every_run, walls)):
+            return scores
         return self._evaluator.evaluate(points, where, None, walls).scores
 
     def unscored(self, points: int) -> Scores:
@@ -176,7 +185,7 @@ class Run:
 
     def probe(self, index: int | None = None, max_evals: int | None = None) -> Probe:
         """Return the objective of the run `index`, or the only one, as a function of points."""
-        return Probe(self._evaluator, self._record, one_run(index, self.size), max_evals)
+        return Probe(self._evaluator, self._shortcut, one_run(index, self.size), max_evals)
 
     def archive(self) -> Archive:
         """Return every evaluation so far, to an optimiser whose `needs_archive` is true."""
@@ -264,12 +273,12 @@ class Run:
 
     def recall(self, owner: object, cls: type[_Record]) -> _Record:
         """Return the object of class `cls` that `owner` last gave to `remember`."""
-        key, records = self._key(owner), self._state.objects
-        if key not in records:
+        key = self._key(owner)
+        if (kept := self._state.objects.get(key)) is None:
             raise SwarmkitError(f"{type(owner).__name__} has no {cls.__name__} to recall yet.")
-        if type(records[key]) in (dict, Saved):  # as a checkpoint gives it back
-            records[key] = revive(cls, records[key])
-        record: _Record = records[key]
+        if type(kept) in _AS_SAVED:
+            kept = self._state.objects[key] = revive(cls, kept)
+        record: _Record = kept
         return record
 
     def random(self, owner: object) -> Stream:
@@ -361,7 +370,8 @@ class Run:
     def _close_epoch(self) -> None:
         """End the epoch, and stop the runs that have reached a limit."""
         record, limits = self._record, self._evaluator.limits
-        self.emit("end_epoch")
+        if "end_epoch" in self._handlers:
+            self.emit("end_epoch")
         if limits.patience is not None:
             waited = record.epoch - np.array([*map(record.last_improvement, range(self.size))])
             record.stop(waited >= limits.patience, StopReason.PATIENCE)

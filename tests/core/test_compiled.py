@@ -57,13 +57,13 @@ def fly(**options):
 
 
 def test_a_small_run_does_not_load_numba(loads):
-    fly(max_epochs=100)
+    fly(max_epochs=75)
     assert not loads
 
 
 def test_small_runs_add_up(loads):
     for _ in range(4):
-        fly(max_epochs=100)
+        fly(max_epochs=75)
     assert loads
 
 

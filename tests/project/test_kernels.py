@@ -64,6 +64,18 @@ def test_a_swarm_with_odd_bounds_and_failures(swarm, kernels):
     kernels.compare(lambda: runs(patchy, ODD_BOUNDS, **options))
 
 
+@pytest.mark.parametrize("seeds", [1, 3])
+@pytest.mark.parametrize("problem", [[PROBLEM], [patchy, ODD_BOUNDS[:3]]], ids=["plain", "odd"])
+@pytest.mark.parametrize("swarm", ["pso", "pso(walls=redraw)", "pso(inertia=1e60)"])
+def test_a_swarm_without_hooks(swarm, problem, seeds, kernels):
+    def points(*hooks):
+        options = {"optimizer": swarm, "hooks": hooks, "max_evals": 610, "vectorized": True}
+        return [each.evaluations.x for each in swarmkit.repeat(*problem, seeds=seeds, **options)]
+
+    kernels.compare(points)
+    np.testing.assert_array_equal(points(), points(Watch()))
+
+
 def test_a_swarm_under_constraints(kernels):
     kernels.compare(
         lambda: runs("pressure-vessel", optimizer="adpso", hooks=[Watch()], max_epochs=20)
@@ -83,6 +95,13 @@ def test_a_function(function, kernels):
     points = rng.normal(size=(500, 7)) * 10.0 ** rng.integers(-20, 20, (500, 1))
     points[0] = [0.0, -0.0, 0.5, 1.5, -2.5, 1, 5e-324]
     kernels.compare(lambda: [FUNCTIONS[function](dim=7).evaluate(points)])
+
+
+def test_a_sum_of_any_length(kernels):
+    rng = np.random.default_rng(0)
+    lengths = [*range(1, 70), 1_023, 1_024, 1_025]
+    batches = [rng.normal(size=(rows, dim)) for dim in lengths for rows in (1, 40)]
+    kernels.compare(lambda: [FUNCTIONS["sphere"](dim=x.shape[1]).evaluate(x) for x in batches])
 
 
 @pytest.mark.parametrize("first", [False, True], ids=["numpy first", "kernels first"])

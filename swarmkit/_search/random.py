@@ -129,10 +129,13 @@ class Stream:
 
     def _fill(self, draw: Callable[..., Any], numbers: Array, counts: Integers) -> None:
         """Have each run's generator `draw` its count of the rows of `numbers`."""
+        runs = zip(self._rngs, counts.tolist(), self._active.tolist(), strict=True)
+        if numbers.ndim == 1 and len(numbers) == np.count_nonzero(counts):
+            # One number is drawn in a third of the time that an array of one takes.
+            numbers[:] = [draw(rng) if active else 0.25 for rng, count, active in runs if count]
+            return
         end = 0
-        for rng, count, active in zip(
-            self._rngs, counts.tolist(), self._active.tolist(), strict=True
-        ):
+        for rng, count, active in runs:
             if count:
                 part = numbers[end : end + count]
                 end += count

@@ -159,3 +159,15 @@ def test_draws_are_numpys_own(kernels):
         return *first, half_a_word, copied, stream.uniform(4), rngs[0].integers(9, size=3)
 
     kernels.compare(draws)
+
+
+@pytest.mark.parametrize("stopped", [0, 1])
+def test_many_runs_draw_numpys_own_too(stopped, kernels):
+    def draws():
+        rngs = [np.random.Generator(np.random.SFC64(seed)) for seed in range(37)]
+        stream = swarmkit.Stream(rngs, np.arange(37) >= stopped)
+        places = np.ones((37, 2), dtype=bool), np.eye(37, 2, dtype=bool), np.zeros(37, dtype=bool)
+        some = [stream.uniform(19, where=where) for where in places]
+        return *some, *map(stream.uniform, [(), 15, 16, (7, 9)]), rngs[-1].random(3)
+
+    kernels.compare(draws)

@@ -29,7 +29,7 @@ _NEXT_STATE = np.array(
 _C1_STEP = np.array([1.0, 0.5, 0.5, -1.0])
 _C2_STEP = np.array([-1.0, -0.5, 0.5, 1.0])
 _STEP_RANGE = (0.05, 0.1)
-_PULL_RANGE = (1.5, 2.5)
+_LEAST_PULL, _MOST_PULL = 1.5, 2.5
 _MAX_TOTAL_PULL = 4.0
 
 
@@ -64,8 +64,8 @@ class EvolutionaryStates(PairwiseHook):
 
         step, row = run.random(self).uniform((), *_STEP_RANGE), swarm.state - 1
         # Transposed, so that this holds too where another hook has set a value a particle.
-        c1 = (swarm.c1.T + step * _C1_STEP[row]).clip(*_PULL_RANGE)
-        c2 = (swarm.c2.T + step * _C2_STEP[row]).clip(*_PULL_RANGE)
+        c1 = np.minimum(np.maximum(swarm.c1.T + step * _C1_STEP[row], _LEAST_PULL), _MOST_PULL)
+        c2 = np.minimum(np.maximum(swarm.c2.T + step * _C2_STEP[row], _LEAST_PULL), _MOST_PULL)
         scale = np.minimum(_MAX_TOTAL_PULL / (c1 + c2), 1)
         swarm.c1, swarm.c2 = (c1 * scale).T, (c2 * scale).T
 
@@ -82,8 +82,9 @@ def evolutionary_factor(swarm: Swarm) -> Array:
     else:
         distance = between.sum(-1)
 
-    nearest = distance.min(-1)
-    spread = distance.max(-1) - nearest
+    runs = leader[0]  # on short rows, finding an extreme's place is quicker than finding its value
+    nearest = distance[runs, distance.argmin(-1)]
+    spread = distance[runs, distance.argmax(-1)] - nearest
     # Distances that differ by rounding alone, as on the corners of a square, count as equal.
     unequal = spread > 1e-12 * nearest
     factor: Array = np.divide(

@@ -64,7 +64,7 @@ class Benchmark(swarmkit.Problem):
 
     def evaluate(self, x: Array) -> Array:
         # Sums along a row have the same bits in any batch only if rows are contiguous.
-        z = np.ascontiguousarray(x, dtype=float)
+        z = np.ascontiguousarray(x, float)
         if self.shift or self.rotate:
             z = z - self.optimum_x
             if self.rotate:

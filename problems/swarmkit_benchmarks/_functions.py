@@ -8,20 +8,7 @@ import numpy as np
 from swarmkit import Array, SwarmkitError, compiled
 from swarmkit_benchmarks._benchmark import Benchmark
 from swarmkit_benchmarks._sine import sin_pi_squared
-
-# einsum is quicker on rows up to this long. On longer ones, its bits may vary with the row count.
-_SHORT_ROW = 1024
-
-
-def _total(terms: Array) -> Array:
-    total: Array = _short_sums(terms) if terms.shape[1] <= _SHORT_ROW else terms.sum(-1)
-    return total
-
-
-@compiled("swarmkit_benchmarks._kernels")
-def _short_sums(terms: Array) -> Array:
-    sums: Array = np.einsum("pd->p", terms)
-    return sums
+from swarmkit_benchmarks._sums import total
 
 
 @compiled("swarmkit_benchmarks._kernels")
@@ -47,7 +34,7 @@ class Sphere(Benchmark):
     reach = 100.0
 
     def formula(self, z: Array) -> Array:
-        return _total(z * z)
+        return total(z * z)
 
 
 @attrs.frozen
@@ -69,7 +56,7 @@ class Schwefel222(Benchmark):
         # In hundreds of dimensions the product overflows, and infinity is then the right rank.
         with np.errstate(over="ignore", invalid="ignore"):
             product: Array = np.where(size.all(-1), size.prod(-1), 0)
-        return _total(size) + product
+        return total(size) + product
 
 
 @attrs.frozen
@@ -87,7 +74,7 @@ class Quadric(Benchmark):
     reach = 100.0
 
     def formula(self, z: Array) -> Array:
-        return _total(z.cumsum(-1) ** 2)
+        return total(z.cumsum(-1) ** 2)
 
 
 @attrs.frozen
@@ -112,7 +99,7 @@ class Rosenbrock(Benchmark):
 
     def formula(self, z: Array) -> Array:
         head, tail = z[:, :-1], z[:, 1:]
-        return _total(100 * (tail - head**2) ** 2 + (head - 1) ** 2)
+        return total(100 * (tail - head**2) ** 2 + (head - 1) ** 2)
 
 
 @attrs.frozen
@@ -130,7 +117,7 @@ class Step(Benchmark):
     reach = 100.0
 
     def formula(self, z: Array) -> Array:
-        return _total(np.floor(z + 0.5) ** 2)
+        return total(np.floor(z + 0.5) ** 2)
 
 
 @attrs.frozen
@@ -149,7 +136,7 @@ class NoisyQuartic(Benchmark):
     reach = 1.28
 
     def formula(self, z: Array) -> Array:
-        return _total(np.arange(1, self.dim + 1) * (z * z) ** 2)
+        return total(np.arange(1, self.dim + 1) * (z * z) ** 2)
 
     def add_noise(self, values: Array, rng: np.random.Generator) -> Array:
         return values + rng.random(len(values))
@@ -177,7 +164,7 @@ class Schwefel(Benchmark):
     def formula(self, z: Array) -> Array:
         # Shifting or rotating reaches beyond ±500, where the plain formula has deeper minima.
         inside = z.clip(-self.reach, self.reach)
-        return _total((z - inside) ** 2 / 1000 - inside * np.sin(np.sqrt(np.abs(inside))))
+        return total((z - inside) ** 2 / 1000 - inside * np.sin(np.sqrt(np.abs(inside))))
 
 
 @attrs.frozen
@@ -195,7 +182,7 @@ class Rastrigin(Benchmark):
     reach = 5.12
 
     def formula(self, z: Array) -> Array:
-        return _total(_rastrigin_terms(z))
+        return total(_rastrigin_terms(z))
 
 
 @attrs.frozen
@@ -231,8 +218,8 @@ class Ackley(Benchmark):
     reach = 32.0
 
     def formula(self, z: Array) -> Array:
-        radius = np.sqrt(_total(z * z) / self.dim)
-        ripple = 2 * _total(sin_pi_squared(z)) / self.dim
+        radius = np.sqrt(total(z * z) / self.dim)
+        ripple = 2 * total(sin_pi_squared(z)) / self.dim
         values: Array = -20 * np.expm1(-0.2 * radius) - math.e * np.expm1(-ripple)
         return values
 
@@ -253,7 +240,7 @@ class Griewank(Benchmark):
 
     def formula(self, z: Array) -> Array:
         ripple: Array = np.cos(z / np.sqrt(np.arange(1, self.dim + 1))).prod(-1)
-        return _total(z * z) / 4000 + (1 - ripple)
+        return total(z * z) / 4000 + (1 - ripple)
 
 
 @attrs.frozen
@@ -277,9 +264,9 @@ class Penalized(Benchmark):
     def formula(self, z: Array) -> Array:
         y = (z + 1) / 4  # the usual y, less 1
         wave = 10 * sin_pi_squared(y)
-        valleys = wave[:, 0] + _total(y[:, :-1] ** 2 * (1 + wave[:, 1:])) + y[:, -1] ** 2
+        valleys = wave[:, 0] + total(y[:, :-1] ** 2 * (1 + wave[:, 1:])) + y[:, -1] ** 2
         excess = np.maximum(np.abs(z) - 10, 0)
-        return np.pi / self.dim * valleys + 100 * _total((excess * excess) ** 2)
+        return np.pi / self.dim * valleys + 100 * total((excess * excess) ** 2)
 
 
 FUNCTIONS: dict[str, type[Benchmark]] = {

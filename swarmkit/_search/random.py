@@ -80,7 +80,7 @@ class Stream:
     ) -> Array:
         """Draw uniformly from `low` up to `high`, which broadcast against `shape`."""
         numbers = self._draw(_fill_uniform, shape, where)
-        if not (type(low) is type(high) is float and (low, high) == (0, 1)):
+        if not (type(low) is type(high) is float and low == 0 and high == 1):
             numbers *= high - low
             numbers += low
         return numbers

@@ -97,11 +97,12 @@ def test_a_function(function, kernels):
     kernels.compare(lambda: [FUNCTIONS[function](dim=7).evaluate(points)])
 
 
-def test_a_sum_of_any_length(kernels):
+@pytest.mark.parametrize("function", ["sphere", "rastrigin"])
+def test_a_sum_of_any_length(function, kernels):
     rng = np.random.default_rng(0)
     lengths = [*range(1, 70), 1_023, 1_024, 1_025]
     batches = [rng.normal(size=(rows, dim)) for dim in lengths for rows in (1, 40)]
-    kernels.compare(lambda: [FUNCTIONS["sphere"](dim=x.shape[1]).evaluate(x) for x in batches])
+    kernels.compare(lambda: [FUNCTIONS[function](dim=x.shape[1]).evaluate(x) for x in batches])
 
 
 @pytest.mark.parametrize("first", [False, True], ids=["numpy first", "kernels first"])

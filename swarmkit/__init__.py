@@ -4,10 +4,9 @@ Call `minimize` on a function and its bounds. Write a `Problem`, an `Optimizer` 
 add a part, and register it from a `hookimpl` function to give it a name.
 """
 
-from swarmkit._api.ask_tell import AskTell
-from swarmkit._api.minimize import maximize, minimize, problem, repeat
-from swarmkit._api.pareto import pareto
-from swarmkit._api.scipy import scipy_method
+import importlib
+from typing import TYPE_CHECKING
+
 from swarmkit._arrays import Array, Mask
 from swarmkit._blas import one_blas_thread
 from swarmkit._compiled import compiled
@@ -19,7 +18,6 @@ from swarmkit._evaluation.outcomes import Status
 from swarmkit._evaluation.probe import Probe, Sample
 from swarmkit._evaluation.result import Result, StopReason
 from swarmkit._evaluation.subset import hypervolume_subset
-from swarmkit._loop.driver import best_so_far
 from swarmkit._problem.command import Command
 from swarmkit._problem.outcome import Outcome
 from swarmkit._problem.problem import Problem
@@ -37,6 +35,13 @@ from swarmkit._search.hook import Hook, event
 from swarmkit._search.optimizer import Optimizer
 from swarmkit._search.random import Stream
 from swarmkit._search.run import Run
+
+if TYPE_CHECKING:
+    from swarmkit._api.ask_tell import AskTell
+    from swarmkit._api.minimize import maximize, minimize, problem, repeat
+    from swarmkit._api.pareto import pareto
+    from swarmkit._api.scipy import scipy_method
+    from swarmkit._loop.driver import best_so_far
 
 __version__ = "0.2.0"
 
@@ -90,3 +95,29 @@ __all__ = [
     "unknown_name",
 ]
 publish(globals())
+
+# What runs a search is imported on first use: defining or listing components does not need it.
+_HOMES = {
+    "AskTell": "_api.ask_tell",
+    "best_so_far": "_loop.driver",
+    "maximize": "_api.minimize",
+    "minimize": "_api.minimize",
+    "pareto": "_api.pareto",
+    "problem": "_api.minimize",
+    "repeat": "_api.minimize",
+    "scipy_method": "_api.scipy",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+        publish(globals())
+        return globals()[name]
+
+
+def __dir__() -> list[str]:
+    """List the names that are not imported yet too, for `help()` and completion."""
+    return sorted({*globals(), *__all__})

@@ -11,8 +11,9 @@ from swarmkit._errors import SwarmkitError
 from swarmkit._evaluation.result import Result
 from swarmkit._loop.driver import run_one, run_seeds
 from swarmkit._loop.options import Options, shows_options
-from swarmkit._loop.plan import Objective, make_plan
+from swarmkit._loop.plan import make_plan
 from swarmkit._loop.seeds import Seed, checked_seed, checked_seeds
+from swarmkit._problem.objective import Objective
 from swarmkit._problem.problem import Problem
 from swarmkit._problem.senses import DEFAULT_SIZE, Goal
 from swarmkit._registry.discovery import load_registry

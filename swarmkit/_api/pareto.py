@@ -6,8 +6,9 @@ from typing import Any, Unpack, cast
 from swarmkit._evaluation.front import Front
 from swarmkit._loop.driver import run_one
 from swarmkit._loop.options import Options, shows_options
-from swarmkit._loop.plan import Objective, make_plan
+from swarmkit._loop.plan import make_plan
 from swarmkit._loop.seeds import Seed, checked_seed
+from swarmkit._problem.objective import Objective
 from swarmkit._problem.senses import DEFAULT_SIZE, Goal
 
 Objectives = int | Sequence[str] | Mapping[str, str] | None

@@ -35,6 +35,10 @@ class Status(enum.IntEnum):
     NOT_EVALUATED = 4
 
 
+class WorkerDied(RuntimeError):
+    """The process that evaluated a point is gone."""
+
+
 @attrs.define(eq=False)
 class Outcomes:
     """What some points gave, with a row for each. A point that gave nothing has NaN."""

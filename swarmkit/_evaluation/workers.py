@@ -14,15 +14,11 @@ import attrs
 
 from swarmkit._arrays import Array
 from swarmkit._errors import SwarmkitError, explain
-from swarmkit._evaluation.outcomes import Outcomes
+from swarmkit._evaluation.outcomes import Outcomes, WorkerDied
 from swarmkit._evaluation.processes import interrupts_held, new_executor
 
 _task: Callable[[Array], Outcomes]
 """In a worker, what evaluates a point."""
-
-
-class WorkerDied(RuntimeError):
-    """The process that evaluated a point is gone."""
 
 
 class Workers:

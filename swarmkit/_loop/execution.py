@@ -8,8 +8,9 @@ from concurrent.futures import Executor
 import attrs
 
 from swarmkit._errors import SwarmkitError, unknown_name
-from swarmkit._evaluation.backends import Backend, Parallel, Serial
+from swarmkit._evaluation.backends import Backend, Serial
 from swarmkit._evaluation.measure import measure
+from swarmkit._evaluation.parallel import Parallel
 from swarmkit._evaluation.processes import ONE_THREAD, count_workers
 from swarmkit._evaluation.workers import Workers
 from swarmkit._loop.options import Options

@@ -25,7 +25,7 @@ from swarmkit._loop.prior import Prior
 from swarmkit._problem.command import Command
 from swarmkit._problem.constraints import Constraint, gather_constraints
 from swarmkit._problem.conversion import real_number
-from swarmkit._problem.objective import Function, FunctionProblem
+from swarmkit._problem.objective import Function, FunctionProblem, Objective
 from swarmkit._problem.points import several, valid_points
 from swarmkit._problem.problem import Problem, checked_space
 from swarmkit._problem.senses import Goal
@@ -44,8 +44,6 @@ MAX_RUNS_IN_BATCH = 100
 # By default a result keeps its evaluations if the budget is at most the first of these, and all the
 # runs of the call together hold at most the second in numbers.
 KEPT_EVALUATIONS, KEPT_NUMBERS = 10_000, 10_000_000
-
-Objective = Callable[..., Any] | Problem | str
 
 
 @attrs.frozen(eq=False, kw_only=True)

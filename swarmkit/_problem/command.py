@@ -5,8 +5,6 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
-import tempfile
 from collections.abc import Sequence
 from typing import IO, Any
 
@@ -62,6 +60,9 @@ class Command:
     command: tuple[str, ...] = attrs.field(converter=_words)
 
     def __call__(self, x: Array | None = None, /, **named: Any) -> float | Outcome:
+        import subprocess
+        import tempfile
+
         arguments = self._arguments(x, named)
         # Files, unlike pipes, are not held open by whatever the program leaves running.
         with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:

@@ -13,6 +13,8 @@ from swarmkit._problem.problem import Problem
 from swarmkit._problem.space import Space
 from swarmkit._problem.variables import Block, Choice, Integer, Variable
 
+Objective = Callable[..., Any] | Problem | str
+
 _SEVERAL = (
     " If these are several objectives, call swarmkit.pareto, or in the shell add --objectives."
 )

@@ -89,10 +89,11 @@ class Space:
         if self._open.any() and x0 is not None:
             self._origin = numbers_of(self, x0, "x0")
             entries = list(map(closed, entries, self._origin[starts[:-1]].tolist(), flags))
-        self.variables = tuple(
-            checked_variable(entry, self._label(start, whole=True), flag)
-            for entry, start, flag in zip(entries, starts, flags, strict=False)
-        )
+        checked: dict[tuple[int, bool], Variable] = {}  # [pair] * 100 has one pair to check
+        for entry, start, flag in zip(entries, starts, flags, strict=False):
+            if (key := (id(entry), flag)) not in checked:
+                checked[key] = checked_variable(entry, self._label(start, whole=True), flag)
+        self.variables = tuple(checked[key] for key in zip(map(id, entries), flags, strict=True))
         self._orderings = [
             columns
             for variable, columns in zip(self.variables, self.columns, strict=True)

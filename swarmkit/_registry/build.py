@@ -1,10 +1,11 @@
 """Building a component from a spec's options, which its signature names and types."""
 
 import contextlib
+import functools
 import inspect
 import typing
 from collections import abc
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, NamedTuple
@@ -31,8 +32,18 @@ class Option(NamedTuple):
     default: Any
 
 
-def options_of(factory: Callable[..., object]) -> dict[str, Option]:
+def options_of(factory: Callable[..., object]) -> Mapping[str, Option]:
     """Return the options that a class or function takes."""
+    # Reading them costs as much as a short run. Other callables may change, or be unhashable.
+    return _options_of_class(factory) if isinstance(factory, type) else _read_options(factory)
+
+
+@functools.lru_cache(maxsize=1_000)
+def _options_of_class(cls: type) -> Mapping[str, Option]:
+    return _read_options(cls)
+
+
+def _read_options(factory: Callable[..., object]) -> Mapping[str, Option]:
     hints = parameter_types(factory)
     return {
         name: Option(hints[name], parameter.default)

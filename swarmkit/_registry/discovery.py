@@ -23,9 +23,10 @@ from swarmkit._storage.sources import PLUGIN_GROUP
 from swarmkit.files import read_text
 
 if TYPE_CHECKING:
-    from importlib.metadata import EntryPoint
+    from importlib.metadata import Distribution, EntryPoint
 
 LOCAL_PREFIX = "_swarmkit_local_"
+COMMAND_GROUP = f"{PLUGIN_GROUP}.commands"
 
 hookimpl = pluggy.HookimplMarker(PLUGIN_GROUP)
 """Marks a plugin's function `swarmkit_register(registry)`, which gives its parts their names."""
@@ -48,9 +49,24 @@ def load_registry(plugins: Iterable[str | os.PathLike[str]] = ()) -> Registry:
     Args:
         plugins: Python files, each with a function `swarmkit_register` marked with `hookimpl`.
     """
-    if isinstance(plugins, str | os.PathLike):
-        plugins = [plugins]
-    entries = [entry for point in _points() if not _importing(point) for entry in _load(point)]
+    return _registry(_points(), [plugins] if isinstance(plugins, str | os.PathLike) else plugins)
+
+
+def load_commands(plugins: Iterable[Path]) -> Registry:
+    """Return a registry with every command, without importing plugins that are said to have none.
+
+    A distribution that has entry points in `COMMAND_GROUP` says that of its other plugins.
+    """
+    return _registry(filter(_may_have_commands, _points()), plugins)
+
+
+def _may_have_commands(point: EntryPoint) -> bool:
+    listed = point.dist and point.dist.entry_points.select(group=COMMAND_GROUP)
+    return not listed or any(each.value == point.value for each in listed)
+
+
+def _registry(points: Iterable[EntryPoint], plugins: Iterable[str | os.PathLike[str]]) -> Registry:
+    entries = [entry for point in points if not _importing(point) for entry in _load(point)]
     for path in {Path(path).resolve(): Path(path) for path in plugins}.values():
         module = import_file(path)
         try:
@@ -106,7 +122,7 @@ def _importing(point: EntryPoint) -> bool:
 @functools.cache
 def _load(point: EntryPoint) -> list[Entry]:
     """Load one installed plugin. pluggy's own loader would stop at the first broken one."""
-    distribution = point.dist.name if point.dist else point.name
+    distribution = _name_of(point.dist) if point.dist else point.name
     package = point.module.partition(".")[0]
     try:
         same = distribution.replace("-", "_") == package
@@ -118,6 +134,12 @@ def _load(point: EntryPoint) -> list[Entry]:
             stacklevel=1,
         )
         return []
+
+
+@functools.cache
+def _name_of(distribution: Distribution) -> str:
+    """Read the name once for all its plugins, since that parses all the metadata."""
+    return distribution.name
 
 
 def _entries(plugin: object, package: str) -> list[Entry]:

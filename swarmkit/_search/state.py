@@ -1,5 +1,7 @@
 """All that a run and its children keep between epochs, each piece under its owner's key."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 

@@ -7,7 +7,7 @@ import copyreg
 import dataclasses
 import functools
 import hashlib
-import secrets
+import os
 import sys
 import threading
 import types
@@ -75,7 +75,7 @@ def identify(value: object, inputs: Iterable[Path] = ()) -> Identity:
     state = walk.digest(value)
     marks = {str(path): mark for path, mark in files.items()}
     marks |= sources.marks(walk.modules, walk.imported)
-    nonce = secrets.token_hex() if walk.opaque else ""
+    nonce = os.urandom(32).hex() if walk.opaque else ""
     # Marks alone, without names, so that a study can move to another folder.
     digest = _hashed([state, nonce, *sorted(marks.values())])
     own = sorted(filter(sources.is_own, walk.modules))

@@ -11,7 +11,7 @@ import typer
 
 import swarmkit
 from swarmkit._errors import SwarmkitError, failing_line
-from swarmkit._registry.discovery import load_registry
+from swarmkit._registry.discovery import load_commands
 from swarmkit._registry.entry import Entry
 from swarmkit.cli._catalog import describe, list_components
 from swarmkit.cli._check import check
@@ -86,7 +86,7 @@ def _invoke(arguments: list[str]) -> int:
     app.callback()(_root)
     for name, command in COMMANDS.items():
         app.command(name)(command)
-    registry = load_registry(plugins)
+    registry = load_commands(plugins)
     for entry in registry.entries("command"):
         if arguments[:1] != [entry.name]:
             # Only listed, so that no command pays for importing another.

@@ -1,13 +1,11 @@
 """`swarmkit new-plugin`."""
 
-import importlib.resources
 import importlib.util
 import keyword
 import re
 import shlex
 import tempfile
 from collections.abc import Iterator
-from importlib.resources.abc import Traversable
 from pathlib import Path
 from string import Template
 from typing import Annotated, NamedTuple
@@ -19,7 +17,7 @@ from swarmkit._errors import SwarmkitError, unknown_name
 from swarmkit.cli._output import printable
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*")
-_TEMPLATES = importlib.resources.files(__package__) / "plugin_template"
+_TEMPLATES = Path(__file__).with_name("plugin_template")
 
 
 class Kind(NamedTuple):
@@ -89,7 +87,7 @@ def _templates(kind: str, package: str) -> dict[str, str]:
     } | {f"src/{package}/{path.removeprefix('package/')}": text for path, text in own.items()}
 
 
-def _texts(folder: Traversable, prefix: str = "") -> Iterator[tuple[str, str]]:
+def _texts(folder: Path, prefix: str = "") -> Iterator[tuple[str, str]]:
     for each in folder.iterdir():
         if each.is_dir():
             yield from _texts(each, f"{prefix}{each.name}/")

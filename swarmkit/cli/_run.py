@@ -12,10 +12,11 @@ import typer
 import swarmkit
 from swarmkit._errors import SwarmkitError, unknown_name
 from swarmkit._evaluation.front import Front
+from swarmkit._evaluation.outcomes import WorkerDied
 from swarmkit._evaluation.result import Result
-from swarmkit._evaluation.workers import WorkerDied
-from swarmkit._loop.plan import DEFAULT_OPTIMIZER, Objective
+from swarmkit._loop.options import DEFAULT_OPTIMIZER
 from swarmkit._problem.command import Command, CommandFailed
+from swarmkit._problem.objective import Objective
 from swarmkit._problem.problem import Problem
 from swarmkit._problem.senses import DEFAULT_SIZE, declared_senses
 from swarmkit._registry.discovery import import_file

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from swarmkit import load_registry
+
 IDEA = '''
 import attrs, swarmkit, swarmkit_pso
 
@@ -131,6 +133,13 @@ def test_a_broken_plugin_is_named_and_the_others_work(installed):
     assert done.returncode == 0
     for text in ["a_broken", "no_such_module", "b_exits"]:
         assert text in done.stderr
+
+
+def test_help_lists_every_command_without_importing_plugins_that_have_none(installed):
+    spy = "import atexit, sys; atexit.register(lambda: print(*sys.modules))\n"
+    words = set(installed({"greeter": spy + IDEA}, "--help").stdout.split())
+    assert {"greet", *(entry.name for entry in load_registry().entries("command"))} <= words
+    assert not words & {"swarmkit_evolution", "swarmkit_benchmarks", "swarmkit._loop.loop"}
 
 
 def test_a_name_claimed_twice_fails_only_when_used(installed):

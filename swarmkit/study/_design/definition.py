@@ -8,7 +8,7 @@ from typing import Any, Literal
 import attrs
 
 from swarmkit._errors import unknown_name
-from swarmkit._loop.plan import Objective
+from swarmkit._problem.objective import Objective
 from swarmkit._problem.suite import Suite
 from swarmkit._search.algorithm import Algorithm, Before
 from swarmkit._search.hook import Hook

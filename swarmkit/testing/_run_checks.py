@@ -55,7 +55,8 @@ def budget(trial: Trial) -> None:
 
 def determinism(trial: Trial) -> None:
     used = trial.fresh()
-    if not same(used.alone(0), used.alone(0)):
+    first, second = (used.alone(0, keep_evaluations=True) for _ in range(2))
+    if not same(first, second):
         raise Fault(
             "One seed gave two results. Draw numbers from run.random(self), or in a problem from "
             f"the rng of add_noise. {_STATE_IN_THE_RUN}"

@@ -81,4 +81,6 @@ def same(first: Result, second: Result) -> bool:
     fields = ("x", "fun", "history", "history_nfev")
     pairs = [(getattr(first, name), getattr(second, name)) for name in fields]
     pairs += [(trace, second.traces[name]) for name, trace in first.traces.items()]
+    if first.evaluations is not None and second.evaluations is not None:
+        pairs.append((first.evaluations.x, second.evaluations.x))  # a best point may hide the rest
     return all(np.array_equal(*pair, equal_nan=True) for pair in pairs)

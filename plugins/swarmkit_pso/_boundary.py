@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from swarmkit import Array, Mask, Space, Stream, compiled
-from swarmkit_pso._overflow import HUGE, saturate
+from swarmkit_pso._overflow import is_huge, saturate
 from swarmkit_pso._swarm import Swarm
 
 Walls = Literal["clip", "reflect", "redraw"]
@@ -23,7 +23,7 @@ def confine(swarm: Swarm, space: Space, walls: Walls, random: Stream, outside: M
     position, velocity = swarm.position.ravel(), swarm.velocity.ravel()
     if walls == "reflect":
         # Only a reflected velocity can go on growing.
-        if _rebound(position, velocity, stray, space.lower, space.upper) > HUGE:
+        if _rebound(position, velocity, stray, space.lower, space.upper):
             swarm._near_overflow = True
             saturate(velocity)
         return
@@ -39,11 +39,11 @@ def confine(swarm: Swarm, space: Space, walls: Walls, random: Stream, outside: M
 @compiled("swarmkit_pso._kernels")
 def _rebound(
     position: Array, velocity: Array, stray: NDArray[np.intp], lower: Array, upper: Array
-) -> float:
-    """Mirror the stray places of flat arrays in their walls, and return the highest speed."""
+) -> bool:
+    """Mirror the stray places of flat arrays in their walls, and tell whether a speed is huge."""
     variable = stray % len(lower)
     lower, upper, beyond = lower[variable], upper[variable], position[stray]
     wall = np.minimum(np.maximum(beyond, lower), upper)
     position[stray] = np.minimum(np.maximum(2 * wall - beyond, lower), upper)
     velocity[stray] = turned = -velocity[stray]
-    return float(np.fmax.reduce(np.abs(turned), initial=0))
+    return is_huge(turned)

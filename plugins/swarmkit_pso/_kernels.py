@@ -7,6 +7,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from swarmkit import Array, Mask
+from swarmkit_pso._overflow import HUGE
 
 
 @register_jitable  # type: ignore[untyped-decorator]
@@ -92,15 +93,14 @@ def rebound(
     stray: NDArray[np.intp],
     lower: Array,
     upper: Array,
-) -> float:
-    fastest = 0.0
+) -> bool:
+    huge = False
     for i in stray:
         low, high = lower[i % len(lower)], upper[i % len(upper)]
         position[i] = _clipped(2 * _clipped(position[i], low, high) - position[i], low, high)
         velocity[i] = -velocity[i]
-        if abs(velocity[i]) > fastest:
-            fastest = abs(velocity[i])
-    return fastest
+        huge |= abs(velocity[i]) > HUGE
+    return huge
 
 
 def keep_better(

@@ -9,6 +9,9 @@ from swarmkit_pso._masks import any_marked
 from swarmkit_pso._overflow import is_huge, saturate
 from swarmkit_pso._swarm import Swarm
 
+# Up to so many coordinates, a masked copy is quicker than picking out the rows to copy.
+_SMALL_SWARM = 4_000
+
 
 def move(run: Run, swarm: Swarm, walls: Callable[[Mask], None]) -> None:
     """Add the velocities, evaluate the new positions and update the particles' own bests."""
@@ -39,9 +42,14 @@ def keep_better(
     values: Array, position: Array, best_values: Array, best_position: Array, improved: Mask
 ) -> None:
     """Where scores are values alone, mark the particles that improved and keep their bests."""
-    if any_marked(np.less(values, best_values, out=improved)):
-        np.copyto(best_values, values, where=improved)
+    if not any_marked(np.less(values, best_values, out=improved)):
+        return
+    np.copyto(best_values, values, where=improved)
+    if position.size <= _SMALL_SWARM:
         np.copyto(best_position, position, where=improved[..., None])
+    else:
+        rows, shape = improved.ravel().nonzero()[0], (-1, position.shape[2])
+        best_position.reshape(shape)[rows] = position.reshape(shape).take(rows, 0)
 
 
 def _move_some(run: Run, swarm: Swarm, walls: Callable[[Mask], None]) -> Scores:

@@ -1,6 +1,5 @@
 """Turning points into outcomes. A backend yields them as they finish, so that none is lost."""
 
-import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from time import perf_counter
 from typing import Any, Protocol
@@ -56,7 +55,9 @@ class Serial:
             return None
         if type(self.problem) is not FunctionProblem:
             return self.problem.evaluate
-        return self.problem.objective.on_batch if self.problem.objective.vectorized else None
+        if not (objective := self.problem.objective).vectorized:
+            return None
+        return objective.function if objective.is_bare else objective.on_batch
 
     def __call__(self, x: Array) -> Outcomes | Iterable[Piece]:
         problem = self.problem
@@ -88,7 +89,8 @@ class Serial:
 
     def _together(self, objective: Function, x: Array) -> Outcomes | Iterator[Piece]:
         """Call a function point by point, and check what it and the constraints gave in one go."""
-        constraints, call = self.constraints, objective.on_point
+        constraints = self.constraints
+        call = objective.function if objective.is_bare else objective.on_point
         values: list[Any] = []
         returned: list[list[Any]] = [[] for _ in constraints]
         plain, error, times = self.objectives == 1, None, [perf_counter()]
@@ -109,7 +111,8 @@ class Serial:
         outcomes = (
             joined(values, self.objectives) if done and not plain else Outcomes(np.array(values))
         )
-        outcomes.seconds = np.fromiter(map(operator.sub, times[1:], times), float, done)
+        ends = np.array(times)
+        outcomes.seconds = ends[1 : done + 1] - ends[:done]
         if constraints and done:
             kept = [rows[:done] for rows in returned]
             outcomes = with_constraints(outcomes, constraints, x[:done], kept)

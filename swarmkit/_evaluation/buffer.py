@@ -1,5 +1,7 @@
 """Writing many small batches to a table in one go, which costs no more than writing one."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from swarmkit._arrays import Array, Integers
@@ -33,11 +35,8 @@ class BufferedWriter:
         """Return the table, with all that has been written."""
         if self._batches:
             runs, epochs, points, values, seconds = zip(*self._batches, strict=True)
-            counts = [len(each) for each in values]
-            times: list[float] = []
-            for each, count in zip(seconds, counts, strict=True):
-                times += [each] * count if isinstance(each, float) else each.tolist()
-            outcomes = Outcomes(np.concatenate(values), seconds=np.array(times))
+            counts = [*map(len, values)]
+            outcomes = Outcomes(np.concatenate(values), seconds=_for_each_row(seconds, counts))
             epochs_of_rows = np.array(epochs).repeat(counts)
             self._enter(np.concatenate(runs), epochs_of_rows, np.concatenate(points), outcomes)
         return self._table
@@ -59,3 +58,11 @@ class BufferedWriter:
             table.cells[rows, VIOLATION] = violation
         self._written, self._batches = table.size, []
         self._room = min(len(table.cells) - table.size, _MOST_BUFFERED_ROWS)
+
+
+def _for_each_row(seconds: Sequence[Array | float], counts: list[int]) -> Array:
+    """Join the times of some batches, each of which has one for every row or one for all."""
+    if all(isinstance(each, float) for each in seconds):
+        return np.array(seconds).repeat(counts)
+    pairs = zip(seconds, counts, strict=True)
+    return np.concatenate([[each] * n if isinstance(each, float) else each for each, n in pairs])

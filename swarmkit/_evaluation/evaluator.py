@@ -18,6 +18,9 @@ from swarmkit._evaluation.scorer import Evaluation, Scorer
 from swarmkit._problem.scores import Scores, read_only_scores, worst_like
 from swarmkit._problem.space import Space
 
+# Among so few numbers, finding the extremes takes less time than making a mask.
+_FEW_NUMBERS = 4_000
+
 Walls = Callable[[Mask], None]
 Source: TypeAlias = "Scorer | Evaluator"
 """Where an evaluator sends the points that it lets through: for a child run, to its parent's."""
@@ -87,8 +90,10 @@ class Evaluator:
     def admits(self, count: int, runs: slice) -> bool:
         """Tell whether each of these runs is active, and can afford so many points."""
         record, budget = self.record, self.limits.max_evals
-        return False not in record.active.tolist()[runs] and (
-            budget is None or max(record.nfev.tolist()[runs]) + count <= budget
+        if self._size == 1:  # plain numbers are quicker
+            return record.active.item() and (budget is None or record.nfev.item() + count <= budget)
+        return _all(record.active[runs]) and (
+            budget is None or max(record.nfev[runs].tolist()) + count <= budget
         )
 
     def prepare(
@@ -265,8 +270,10 @@ class Evaluator:
 @compiled("swarmkit._kernels", lambda space, points: (points, space.lower, space.upper))
 def _outside(space: Space, points: Array) -> Mask | None:
     """Mark the (runs, points, dim) that are outside the box or NaN, unless none is."""
-    if space._is_cube_around(points):
-        return None
+    if space._cube and 0 < points.size <= _FEW_NUMBERS:
+        low, high = space._cube  # NaN counts as both the least and the greatest number
+        if low <= points.item(points.argmin()) and points.item(points.argmax()) <= high:
+            return None
     inside = space.inside(points)
     return None if _all(inside) else ~inside
 

@@ -83,7 +83,14 @@ class Probe:
 
     def __call__(self, x: Array) -> Sample:
         """Evaluate `x`, of shape (dim,), once it is moved into the box and repaired."""
-        return self.many(np.asarray(x)[None])[0]
+        points = np.array(x, float)[None, None]
+        scores = self.nfev != self._max_evals and self._shortcut.evaluate(points, self._runs)
+        if not scores:
+            return self.many(points[0])[0]
+        self.nfev += 1
+        if (value := scores.value.item()) < self.best.value:
+            self.best_x, self.best = points[0, 0], scores[0, 0]
+        return Sample(value, 0.0, _NONE, _NONE)
 
     def many(self, x: Array | Sequence[Array]) -> list[Sample]:
         """Evaluate the rows of `x`, (points, dim), as one batch, which an executor can share."""
@@ -93,13 +100,9 @@ class Probe:
         if room <= 0 or not self._record.active[self._runs.start]:
             raise _Spent(self)
         points = np.array(x[:room], float)
-        if scores := self._shortcut.evaluate(points[None], self._runs):
-            count = len(points)
-        else:
-            evaluation = self._evaluator.evaluate(points[None], None, self._runs)
-            scores, outcomes = evaluation.scores, evaluation.outcomes
-            count = len(outcomes.values)
-        self.nfev += count
+        evaluation = self._evaluator.evaluate(points[None], None, self._runs)
+        scores, outcomes = evaluation.scores, evaluation.outcomes
+        self.nfev += (count := len(outcomes.values))
         values: list[float] = scores.value[0].tolist()
         if scores.violation is None:  # plain numbers are several times quicker than scores
             samples = [Sample(value, 0.0, _NONE, _NONE) for value in values]

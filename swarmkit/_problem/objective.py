@@ -29,6 +29,11 @@ class Function:
     args: tuple[Any, ...] = ()
     vectorized: bool = False
 
+    @property
+    def is_bare(self) -> bool:
+        """Whether `on_point` and `on_batch` would only pass their argument on."""
+        return not (self.space.names or self.args)
+
     def on_point(self, x: Array) -> Any:
         if self.space.names:
             return self.function(*self.args, **self.space.params(x))

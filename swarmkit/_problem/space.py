@@ -128,23 +128,13 @@ class Space:
         # Comparing with one number is several times faster than with one for each variable.
         self._walls = [w[0, ...] if (w == w[0]).all() else w for w in (self.lower, self.upper)]
         cube = not any(wall.ndim for wall in self._walls)
-        self._cube = (self.lower.item(0), self.upper.item(0)) if cube else (math.inf, -math.inf)
+        self._cube = (self.lower.item(0), self.upper.item(0)) if cube else None
+        """The bounds, if they are the same for every variable."""
 
     @property
     def _decoder(self) -> Callable[[Array], Array]:
         """`decode` or, where that would only copy the points, the quickest way to do so."""
         return np.ndarray.copy if self._plain else self.decode
-
-    def _is_cube_around(self, points: Array) -> bool:
-        """Tell whether the box is a cube, and holds all the points."""
-        low, high = self._cube
-        # The extremes take less time to find than a mask does to make. NaN counts as both.
-        return (
-            low <= high
-            and points.size > 0
-            and low <= points.item(points.argmin())
-            and points.item(points.argmax()) <= high
-        )
 
     def _rescaled(self, x0: Array) -> "Space":
         """Return the space in which very wide bounds are searched around `x0`, as open ones are."""

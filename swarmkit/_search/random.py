@@ -129,6 +129,9 @@ class Stream:
 
     def _fill(self, draw: Callable[..., Any], numbers: Array, counts: Integers) -> None:
         """Have each run's generator `draw` its count of the rows of `numbers`."""
+        if self._active.tolist() == [True]:
+            draw(self._rngs[0], out=numbers)
+            return
         runs = zip(self._rngs, counts.tolist(), self._active.tolist(), strict=True)
         if numbers.ndim == 1 and len(numbers) == np.count_nonzero(counts):
             # One number is drawn in a third of the time that an array of one takes.

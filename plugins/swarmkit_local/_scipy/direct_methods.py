@@ -13,6 +13,7 @@ _HUGE = 1e90
 _FIRST_DIRECTION, _FIRST_EDGE = 0.1, 0.05
 # The probe ends a search, so scipy's own limit is put out of reach.
 _UNLIMITED = 10**9
+_BACK, _AHEAD = np.array(-1.0), np.array(1.0)  # numpy takes 0-d arrays faster than floats
 
 
 def powell(probe: Probe, space: Space, start: Array, xtol: float = 1e-4) -> None:
@@ -55,9 +56,11 @@ def _merit(probe: Probe, space: Space, start: Array) -> Callable[[Array], float]
     origin, width = start[free], space.width[free]
 
     def merit(move: Array) -> float:
-        point = start.copy()
         # A move of more than one range ends on the same wall, and could overflow.
-        point[free] = origin + np.fmin(np.fmax(move, -1.0), 1.0) * width
+        point = moved = origin + np.fmin(np.fmax(move, _BACK), _AHEAD) * width
+        if len(free) < len(start):
+            point = start.copy()
+            point[free] = moved
         sample = probe(point)
         if sample.violation:
             return _HUGE * (2 + math.log1p(min(sample.violation, 1e300)))

@@ -23,6 +23,7 @@ class Elitism(SwarmHook):
     """
 
     def adjust_velocity(self, run: Run, swarm: Swarm) -> None:
-        leader = swarm.leader
+        # A lone run's plain index is several times quicker.
+        leader = swarm.leader if run.size > 1 else (0, swarm.best_scores.argmin().item())
         swarm.position[leader] = swarm.best_position[leader]
         swarm.held[leader] = True

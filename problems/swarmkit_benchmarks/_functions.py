@@ -12,11 +12,11 @@ from swarmkit_benchmarks._sums import total
 
 
 @compiled("swarmkit_benchmarks._kernels")
-def _rastrigin_terms(z: Array) -> Array:
-    terms = sin_pi_squared(z)  # 1 − cos 2πx = 2·sin² πx
-    terms *= 20
-    terms += z * z
-    return terms
+def _rastrigin_terms(z: Array, terms: Array) -> None:
+    waves = sin_pi_squared(z)  # 1 − cos 2πx = 2·sin² πx
+    waves *= 20
+    np.multiply(z, z, out=terms)
+    terms += waves
 
 
 @attrs.frozen
@@ -182,7 +182,9 @@ class Rastrigin(Benchmark):
     reach = 5.12
 
     def formula(self, z: Array) -> Array:
-        return total(_rastrigin_terms(z))
+        terms = np.empty(z.shape)
+        _rastrigin_terms(z, terms)
+        return total(terms)
 
 
 @attrs.frozen

@@ -24,17 +24,15 @@ def sin_pi_squared(z: Array) -> Array:
     return waves
 
 
-def rastrigin_terms(z: Array) -> Array:
-    terms = np.empty(z.shape)
+def rastrigin_terms(z: Array, terms: Array) -> None:
     for i in range(z.size):
         terms.flat[i] = _wave(z.flat[i]) * 20 + z.flat[i] * z.flat[i]
-    return terms
 
 
-def short_sums(terms: Array) -> Array:
+def short_sums(terms: Array, sums: Array) -> None:
     """Add up each row as einsum does: even and odd places apart, in blocks of four."""
     points, dim = terms.shape
-    sums, blocks = np.empty(points), dim - dim % 8
+    blocks = dim - dim % 8
     for p in range(points):
         even = odd = 0.0
         for d in range(0, blocks, 8):
@@ -44,13 +42,13 @@ def short_sums(terms: Array) -> Array:
             even += terms[p, d]
             odd += terms[p, d + 1] if d + 1 < dim else 0.0
         sums[p] = even + odd
-    return sums
 
 
 def _check_order_of_sums() -> None:
     """numpy's wheels all add in that order, but a build for wider vectors would not."""
-    terms = np.random.default_rng(0).standard_normal((20, 31))
-    if (short_sums(terms) != np.einsum("pd->p", terms)).any():
+    terms, sums = np.random.default_rng(0).standard_normal((20, 31)), np.empty(20)
+    short_sums(terms, sums)
+    if (sums != np.einsum("pd->p", terms)).any():
         raise SwarmkitError("This build of numpy adds numbers in another order.")
 
 

@@ -10,11 +10,15 @@ _SHORT_ROW = 1024
 
 def total(terms: Array) -> Array:
     """Add up each row of (points, dim)."""
-    sums: Array = _short_sums(terms) if terms.shape[1] <= _SHORT_ROW else terms.sum(-1)
+    points, dim = terms.shape
+    sums = np.empty(points)  # a kernel fills an array sooner than it returns one
+    if dim <= _SHORT_ROW:
+        _short_sums(terms, sums)
+    else:
+        terms.sum(-1, out=sums)
     return sums
 
 
 @compiled("swarmkit_benchmarks._kernels")
-def _short_sums(terms: Array) -> Array:
-    sums: Array = np.einsum("pd->p", terms)
-    return sums
+def _short_sums(terms: Array, sums: Array) -> None:
+    np.einsum("pd->p", terms, out=sums)

@@ -83,7 +83,7 @@ def integer_flags(integrality: Any, dim: int) -> list[bool]:
     """Return, for each variable, whether `integrality` marks it as a whole number."""
     flags = as_array(False if integrality is None else integrality)
     lone_zero = flags is not None and flags.dtype != bool and flags.tolist() == [0] and dim > 1
-    if flags is None or lone_zero or not np.isin(flags, (0, 1)).all():
+    if flags is None or lone_zero or not ((flags == 0) | (flags == 1)).all():
         raise SwarmkitError(
             f"integrality takes true or false for each variable, not {integrality!r:.80}. For "
             f"indexes, give [i in indexes for i in range({dim})]."

@@ -56,6 +56,9 @@ def find_roles(table: Table, file: TextFile, options: ReadOptions, labelled: boo
     tag = chosen["tag"] if "tag" in chosen else _tag(table, file, others, word, options)
     if tag is None and not (labels or chosen or table.header or options.format == "columns"):
         raise ParseError(None, "no tags or labels. For one word a row, use --format columns.")
+    if tag is None and (spaced := [i for i in others if _are_clauses(columns[i])]):
+        cause = f"each cell of column {spaced[0] + 1} has a space, so it is not taken for tags."
+        file.warn(table.lines[0], f"{cause} If it holds tags, use --tag-column.")
     coarse = next((i for i in others if i != tag and UPOS.issuperset(columns[i])), None)
     # What follows the labels is notes on them, which text that is yet to be chunked cannot have.
     end = min((index for index in (*labels, label or 0) if index > word), default=len(columns))
@@ -114,7 +117,7 @@ def _tag(
     # Mostly blank cells are no tags, nor are clauses of prose that lie between commas.
     candidates = [i for i in candidates if not most([c in ("", "_", "-") for c in columns[i]])]
     candidates = _narrow(
-        [index for index in candidates if not all(" " in cell for cell in columns[index])],
+        [index for index in candidates if index in named or not _are_clauses(columns[index])],
         *map(table.named, (options.tags, "pos", "tag")),
         [index for index in candidates if index not in table.named("lemma")],
         [index for index in candidates if not _are_lemmas(columns[index], columns[word])],
@@ -131,6 +134,10 @@ def _tag(
     long = {cell for cell in columns[-1] if cell.islower() and len(cell) > 3}
     prose = words and len(columns) == 2 and len(long) == len(table.lines)
     return candidates[0] if candidates and not prose else None
+
+
+def _are_clauses(column: Sequence[str]) -> bool:
+    return all(" " in cell for cell in column)
 
 
 def _are_words(column: Sequence[str], words: Sequence[str]) -> bool:

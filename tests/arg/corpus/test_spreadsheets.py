@@ -196,3 +196,22 @@ def test_a_bare_comma_among_comma_separated_rows_is_refused(refusal):
 def test_lines_saved_from_a_sheet_of_one_column(read, line):
     cell = '"' + line.replace('"', '""') + '"'
     assert read(cell, labelled=False) == read(line, labelled=False)
+
+
+SPACED = "The,DET def,B-NP\ncat,N sg,I-NP\nsat,V past,B-VP\n"
+
+
+@pytest.mark.filterwarnings("error")
+def test_tags_with_spaces_are_read_where_a_header_names_them(read):
+    assert read("word,pos,chunk\n" + SPACED)[0].tags == ("DET def", "N sg", "V past")
+
+
+def test_tags_with_spaces_are_not_dropped_in_silence(read):
+    with pytest.warns(UserWarning, match="line 1: each cell of column 2 has a space.*--tag-column"):
+        assert read(SPACED)[0].tags is None
+    assert read(SPACED, tag_column=2)[0].tags == ("DET def", "N sg", "V past")
+
+
+@pytest.mark.filterwarnings("error")
+def test_prose_is_refused_without_that_warning(refusal):
+    assert "no tags or labels" in refusal("Well\tit is late\nSo\twe go home\n", labelled=False)

@@ -4,9 +4,11 @@ import concurrent.futures
 import itertools
 import os
 import pickle
+import signal
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -36,7 +38,7 @@ class Workers:
         self._pickled, self._timeout, self._env = pickled, timeout, env
         self._threads = concurrent.futures.ThreadPoolExecutor(count)
         self._processes: dict[int, Process] = {}  # by the thread that waits on it
-        self._signatures: dict[int, str] = {}  # of each one's folders
+        self._identities: dict[int, tuple[int, str]] = {}  # each one's id, and its folders' mark
         self._numbers = itertools.count()
         self._users: dict[str, int] = {}  # the thread whose worker has a file as its scratch
         self._closed = False
@@ -63,7 +65,9 @@ class Workers:
                 self._refuse_sharing(scratch, thread)
                 return outcomes
         except TimeoutError:
-            files = program.abandoned(self._signatures[thread])
+            pid, signature = self._identities[thread]
+            _freeze(pid)
+            files = program.abandoned(signature)
             error = TimeoutError(f"the evaluation took more than {self._timeout:g} seconds{files}")
         except concurrent.futures.BrokenExecutor:
             error = WorkerDied("its process crashed, exited or ran out of memory")
@@ -86,7 +90,7 @@ class Workers:
         try:
             ready = process.submit(_prepare, self._pickled)
             self._processes[thread] = process
-            self._signatures[thread] = ready.result()
+            self._identities[thread] = ready.result()
         except Exception as error:
             self._end(thread)
             raise SwarmkitError(f"A worker cannot load the objective: {explain(error)}") from error
@@ -97,12 +101,19 @@ class Workers:
             process.close()
 
 
-def _prepare(pickled: bytes) -> str:
+def _freeze(pid: int) -> None:
+    """Keep a worker that is to be killed from moving its program's files when that dies first."""
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGSTOP)
+
+
+def _prepare(pickled: bytes) -> tuple[int, str]:
     global _task, _draws
     _task = pickle.loads(pickled)
     _draws = Draws(_task)
     sys.addaudithook(_note_files)
-    return program.SIGNATURE
+    return os.getpid(), program.SIGNATURE
 
 
 def _note_files(event: str, details: tuple[Any, ...]) -> None:

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 import swarmkit
@@ -182,7 +183,10 @@ def test_a_failure_names_the_folder_with_its_files():
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
-def test_a_timeout_names_its_own_folder_which_git_ignores():
+def test_a_timeout_names_its_own_folder_which_git_ignores(monkeypatch):
+    # A program is killed before its worker, which must not use the time to move the files.
+    kill = psutil.Process.kill
+    monkeypatch.setattr(psutil.Process, "kill", lambda process: [kill(process), time.sleep(0.1)])
     write(".gitignore", "!*.sh")
     write("sim.sh", "echo $1 > solver.log; sleep 100")
     options = {"max_evals": 2, "batch": 2, "workers": 2, "timeout": 2, "on_error": "skip"}

@@ -78,6 +78,15 @@ def test_it_leaves_a_region_where_trials_fail_or_are_pruned(ending):
     assert study.best_value < 0.05
 
 
+def test_it_learns_from_trials_that_end_between_their_suggestions():
+    def objective(trial):
+        if (x := trial.suggest_float("x", -5, 5)) < 0:
+            raise optuna.TrialPruned
+        return (x + 1) ** 2 + trial.suggest_float("y", -5, 5) ** 2
+
+    assert sum(trial.params["x"] < 0 for trial in optimized(objective, 40).trials[10:]) < 10
+
+
 def test_it_learns_from_pruned_trials_alone():
     def objective(trial):
         trial.report(-bowl(trial), 0)
@@ -98,6 +107,16 @@ def test_a_constraint_is_heeded(by_function):
     function = (lambda trial: [2 - sum(trial.params.values())]) if by_function else None
     study = optimized(objective, 30, OptunaSampler(seed=0, constraints_func=function))
     assert study.best_value == pytest.approx(2, abs=0.02)
+
+
+def test_a_branch_without_the_constraint_is_feasible():
+    def objective(trial):
+        if trial.suggest_categorical("limited", [True, False]):
+            trial.set_constraint("least", 1 - (z := trial.suggest_float("z", -5, 5)))
+            return 1 + z**2
+        return bowl(trial)
+
+    assert optimized(objective, 40).best_value < 0.01
 
 
 def test_two_objectives_give_the_whole_front():

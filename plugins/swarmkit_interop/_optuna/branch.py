@@ -1,12 +1,13 @@
 """Some of a study's parameters as a space, and two ways to choose a point in it."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import attrs
 import numpy as np
 from optuna.distributions import CategoricalDistribution, IntDistribution
-from optuna.trial import FrozenTrial
+from optuna.trial import FrozenTrial, TrialState
 
 import swarmkit
 from swarmkit import Array, Choice, Integer, Real, Run, Space
@@ -58,7 +59,8 @@ class Branch:
         inside = set(rows)
         elsewhere = [trial for row, trial in enumerate(history.valued) if row not in inside]
         within = Branch(self._staying(known, elsewhere))
-        rows, known = within.points(history.trials)
+        best = within.params(within.points([history.trials[rows[0]]])[1][0])
+        rows, known = within.points([_filled_in(trial, best) for trial in history.trials])
         search = swarmkit.AskTell(
             within.space,
             optimizer=_Beside(within.points(running)[1]),
@@ -102,6 +104,19 @@ class Branch:
             if not distribution._contains(x[-1]):
                 return None
         return x
+
+
+def _filled_in(trial: FrozenTrial, params: dict[str, Any]) -> FrozenTrial:
+    """Give a trial that failed or was pruned between its suggestions the rest of a branch's.
+
+    It would otherwise lie outside the branch, whose model would propose its like again and again.
+    """
+    varied = {name for name, each in trial.distributions.items() if not each.single()}
+    if trial.state == TrialState.COMPLETE or not (varied and varied < params.keys()):
+        return trial
+    trial = copy.copy(trial)
+    trial.params = params | trial.params
+    return trial
 
 
 def _variable(distribution: Any) -> Real | Integer | Choice:

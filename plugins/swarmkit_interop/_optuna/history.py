@@ -22,7 +22,7 @@ class History:
     Attributes:
         trials: Feasible ones come before the others, and those that failed come last.
         values: (trials,): lower is better, and NaN marks a failure.
-        constraints: (trials, m): met where at most zero, and NaN where a trial gave none.
+        constraints: (trials, m): met where at most zero, and NaN where a trial ended too soon.
     """
 
     trials: list[FrozenTrial]
@@ -55,6 +55,11 @@ class History:
         names = sorted({name for each in given for name in each})
         rows = [[each.get(name, np.nan) for name in names] for each in given]
         constraints = np.reshape(rows, (len(trials), len(names)))
+        # For optuna, a complete trial meets a constraint that it did not set, as in another branch.
+        slackest = np.fmin.reduce(constraints, initial=0)
+        for i in complete:
+            unset = [name not in given[i] for name in names]
+            constraints[i, unset] = slackest[unset]
         violation = np.fmin(np.maximum(constraints, 0).sum(1), np.inf)
         violation[np.isnan(values)] = np.inf
         order = Scores(np.fmin(values, np.inf), violation).argsort()

@@ -6,7 +6,7 @@ from PIL import Image
 
 import swarmkit
 import swarmkit_pso
-from swarmkit_pso._animation.film import Recorder, _backdrop
+from swarmkit_pso._animation.film import Recorder, _backdrop, _landscape
 
 QUICK = ["--epochs", 2, "--resolution", 10]
 
@@ -39,6 +39,18 @@ def test_ticks_show_the_values_of_a_variable_with_steps():
     (axes,) = _backdrop("", [("pso", recorder)], 5)[1]
     assert [float(each.get_text()) for each in axes.get_xticklabels()] == [2, 2.25, 2.5, 2.75, 3]
     assert [int(each.get_text()) for each in axes.get_yticklabels()] == [0, 20, 40, 60, 80, 100]
+
+
+def test_an_outcome_gives_the_contours_and_the_hatching():
+    def ramp(x):
+        return swarmkit.Outcome(np.nan if x[0] == 3 else -x[0], constraints=[x[1] - 1])
+
+    recorder = Recorder()
+    swarmkit.minimize(ramp, [(0, 3)] * 2, optimizer="pso", hooks=[recorder], max_epochs=0, seed=0)
+    grid = np.array([[[0.0, 0], [1, 2]], [[2, 0], [3, 0]]])
+    heights, infeasible = _landscape(recorder.problem, grid)
+    np.testing.assert_array_equal(heights, [[0.5, 0.25], [0, np.nan]])
+    assert infeasible.tolist() == [[0, 1], [0, 0]]
 
 
 def test_a_gif_has_a_panel_for_each_variant_and_a_picture_for_each_epoch(cli):

@@ -56,7 +56,7 @@ def animate(
     >>> Path("swarm.gif").read_bytes()[:3]
     b'GIF'
     """
-    ending, plugins = Path(out).suffix.lower(), list(plugins)
+    ending = Path(out).suffix.lower()
     if ending not in (".gif", ".html"):
         raise SwarmkitError(f"An animation's file must end in .gif or .html, unlike {out}.")
     _check_count("epochs", epochs, 1, MAX_EPOCHS)

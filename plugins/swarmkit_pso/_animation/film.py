@@ -22,6 +22,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
+import swarmkit
 from swarmkit import Array, Hook, Problem, Real, Run, Scores, Space, Status, SwarmkitError
 from swarmkit_pso._pso import Pso
 from swarmkit_pso._swarm import Swarm
@@ -128,7 +129,7 @@ def _backdrop(
     figure.suptitle(_fitted(f"{title}; darker is lower", _TITLE_WIDTH * columns), fontsize=11)
     problem, space = films[0][1].problem, films[0][1].space
     x, y = np.linspace(space.lower, space.upper, resolution).T
-    heights, infeasible = _landscape(problem, space, np.stack(np.meshgrid(x, y), axis=-1))
+    heights, infeasible = _landscape(problem, np.stack(np.meshgrid(x, y), axis=-1))
     optimum = None if problem.optimum_x is None else space.encode(problem.optimum_x)
 
     panels = [figure.add_subplot(rows, columns, place + 1) for place in range(len(films))]
@@ -154,20 +155,31 @@ def _backdrop(
     return figure, panels
 
 
-def _landscape(problem: Problem, space: Space, grid: Array) -> tuple[Array, Array]:
+def _landscape(problem: Problem, grid: Array) -> tuple[Array, Array]:
     """Return each point's rank among the values, from 0 to 1, and 1 where it is infeasible.
 
     Ranks show the shape of a function whatever its scale.
     """
-    points = space.decode(grid.reshape(-1, 2))
-    values = np.asarray(problem.evaluate(points.copy()), dtype=float)
-    ranks = np.sort(values).searchsorted(values) / len(values)
-    misses = problem.constraints(points)
-    infeasible = np.zeros(len(points), dtype=bool)
-    if misses is not None:
-        infeasible = np.reshape(misses, (len(points), -1)).max(-1) > 0
-    shape = grid.shape[:2]
-    return np.where(np.isnan(values), np.nan, ranks).reshape(shape), 1.0 * infeasible.reshape(shape)
+    survey, shape = _Survey(grid.reshape(-1, 2)), grid.shape[:2]
+    swarmkit.minimize(problem, optimizer=survey, max_epochs=0, cache=False, seed=0)
+    values = np.reshape([sample.value for sample in survey.samples], shape)
+    ranks = np.sort(values, axis=None).searchsorted(values) / values.size
+    infeasible = [(sample.inequalities > 0).any() for sample in survey.samples]
+    return np.where(values < np.inf, ranks, np.nan), np.reshape(infeasible, shape).astype(float)
+
+
+@attrs.define(eq=False)
+class _Survey(swarmkit.Optimizer):
+    """Evaluates given points in a run, which understands every form of objective."""
+
+    lockstep = False
+
+    points: Array
+    samples: Sequence[swarmkit.Sample] = ()
+
+    def step(self, run: Run) -> None:
+        with run.probe() as probe:
+            self.samples = probe.many(self.points)
 
 
 def _marks(axes: Axes, frame: Frame, epoch: int, optimum: float | None) -> list[Artist]:

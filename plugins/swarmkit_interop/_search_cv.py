@@ -2,6 +2,7 @@
 
 import numbers
 import re
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -20,6 +21,7 @@ _QUANTILES = 1_000  # that stand for a distribution
 # Of several spaces, all take turns for this share of the budget, and the best one gets the rest.
 _SHARED = 0.6
 _ALL_FAILED = re.compile(r"\s*All the \d+ fits failed")
+_NOT_FINITE = r"One or more of the \w+ scores are non-finite"
 
 
 class SearchCV(BaseSearchCV):  # type: ignore[misc]
@@ -182,7 +184,7 @@ class _Scorer:
     def scores(self, candidates: list[Params]) -> list[float]:
         """Return the mean of `refit`'s metric or, if that names none, of the first."""
         try:
-            self._results = self._evaluate(candidates, self)
+            self._results = self._evaluated(candidates)
         except ValueError as error:
             if self._error_score == "raise" or not _ALL_FAILED.match(str(error)):
                 raise
@@ -191,6 +193,14 @@ class _Scorer:
         if (column := f"mean_test_{self._refit}") not in self._results:
             column = next(name for name in self._results if name.startswith("mean_test_"))
         return list(self._results[column][-len(candidates) :])
+
+    def _evaluated(self, candidates: list[Params]) -> Results:
+        """The base class would warn of one non-finite score again with each later candidate."""
+        means = [column for name, column in self._results.items() if name.startswith("mean_t")]
+        with warnings.catch_warnings():
+            if not np.isfinite(means).all():
+                warnings.filterwarnings("ignore", _NOT_FINITE)
+            return self._evaluate(candidates, self)
 
     def record_failures(self) -> None:
         """Give the candidates that failed their rows in the results, and their warning.

@@ -225,6 +225,15 @@ def test_a_library_that_ends_early_begins_again_with_another_seed():
     assert len(np.unique(points_of(Sampling()), axis=0)) == 100
 
 
+def test_a_library_that_asks_for_no_value_is_named():
+    class Idle(Rival):
+        def solve(self, task):
+            return
+
+    with pytest.raises(SwarmkitError, match=r"Idle\.solve must call task\.value"):
+        swarmkit.minimize(bumpy, BOUNDS, optimizer=Idle())
+
+
 def test_a_library_that_has_changed_since_a_checkpoint_begins_again(tmp_path, monkeypatch):
     options = {"optimizer": "pyswarms", "checkpoint": tmp_path / "run.npz", "seed": 0}
     options["keep_evaluations"] = True

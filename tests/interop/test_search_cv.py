@@ -114,6 +114,12 @@ def test_candidates_that_fail_get_the_error_score(error_score):
         assert_same_as_a_grid(search, error_score=error_score)
 
 
+def test_scores_that_are_not_finite_are_warned_of_once():
+    with pytest.warns(UserWarning, match="non-finite") as caught:
+        fitted({"a": Real(0, 2)}, scoring=lambda bowl, *_: np.nan if bowl.a > 1 else bowl.a)
+    assert len(caught) == 1
+
+
 def test_failures_raise_if_asked_or_if_nothing_works():
     with pytest.raises(ArithmeticError):
         fitted({"a": Real(-2, 1)}, error_score="raise")

@@ -1,11 +1,11 @@
 """The global-best swarm of pyswarms."""
 
 import sys
-from typing import Literal
+from typing import Literal, get_args
 
 import attrs
 import numpy as np
-from attrs.validators import ge
+from attrs.validators import ge, in_
 
 from swarmkit import Array
 from swarmkit_interop._rivals.rival import Rival, Task, require
@@ -24,15 +24,15 @@ class Pyswarms(Rival):
         w: The inertia.
         c1: The pull to a particle's own best point.
         c2: The pull to the swarm's best point.
-        bh_strategy: Where a particle goes that leaves the box. The default here did best on BBOB,
-            and far better than the library's own, "periodic".
+        bh_strategy: Where a particle goes that leaves the box. The library's own default,
+            "periodic", puts it at the opposite wall, which would make the rival needlessly weak.
     """
 
     n_particles: int = attrs.field(default=20, validator=ge(1))
     w: float = 0.7298
     c1: float = 1.49618
     c2: float = 1.49618
-    bh_strategy: Walls = "intermediate"
+    bh_strategy: Walls = attrs.field(default="intermediate", validator=in_(get_args(Walls)))
 
     def __attrs_pre_init__(self) -> None:
         require("pyswarms")

@@ -130,6 +130,10 @@ class Rival(swarmkit.Optimizer):
         if loop.points is None:
             self._begin(run, None)
             loop = self._resumed(run)
+            if loop.points is None:
+                raise swarmkit.SwarmkitError(
+                    f"{type(self).__name__}.solve must call task.value or task.evaluate."
+                )
         attempt = run.recall(self, Attempt)
         for _ in range(self.points_per_epoch(run.space.dim)):
             if (points := loop.points) is None or not run.active[0]:

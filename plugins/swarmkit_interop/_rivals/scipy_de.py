@@ -3,11 +3,11 @@
 import functools
 import itertools
 import sys
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import attrs
 import numpy as np
-from attrs.validators import ge, le
+from attrs.validators import ge, in_, le
 
 from swarmkit import Array
 from swarmkit_interop._rivals.rival import Rival, Task
@@ -48,7 +48,7 @@ class ScipyDe(Rival):
     capabilities = Rival.capabilities | {"constraints"}
     uses_global_generators = False
 
-    strategy: Strategy = "best1bin"
+    strategy: Strategy = attrs.field(default="best1bin", validator=in_(get_args(Strategy)))
     popsize: int = attrs.field(default=15, validator=ge(1))
     recombination: float = attrs.field(default=0.7, validator=[ge(0), le(1)])
     tol: float = attrs.field(default=1e-10, validator=ge(0))

@@ -92,8 +92,8 @@ class Models:
         self.metric = self.objective.kernel.metric
 
         self.constraints: list[ConstraintModel] = []
-        inequalities = _most_violated(archive.inequalities[rows])
-        equalities = _most_violated(archive.equalities[rows])
+        inequalities = _most_violated(archive.inequalities[rows], np.greater)
+        equalities = _most_violated(archive.equalities[rows], np.not_equal)
         columns = np.hstack([inequalities, equalities])
         known = np.isfinite(columns).all(1)
         if columns.size and known.any():
@@ -147,8 +147,8 @@ class Models:
         return process
 
 
-def _most_violated(columns: Array) -> Array:
+def _most_violated(columns: Array, misses: np.ufunc) -> Array:
     if columns.shape[1] <= _MOST_CONSTRAINTS:
         return columns
-    violations = (columns > 0).sum(0)
+    violations = misses(columns, 0).sum(0)
     return columns[:, np.argsort(-violations, kind="stable")[:_MOST_CONSTRAINTS]]

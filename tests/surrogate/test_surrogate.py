@@ -86,6 +86,12 @@ def test_it_meets_a_curved_equality():
     assert result.fun == pytest.approx(-np.sqrt(2), abs=1e-4)
 
 
+def test_among_many_equalities_it_models_one_that_is_missed_from_below():
+    equalities = {"type": "eq", "fun": lambda x: np.append(np.zeros(40), x.sum() - 1.9)}
+    result = minimize(lambda x: x @ x, [(0, 1)] * 2, 15, constraints=equalities)
+    assert result.violation < 1e-3
+
+
 def test_it_follows_inequalities_to_their_corner():
     limits = [lambda x: x[0] ** 2 - x[1], lambda x: x[0] + x[1] - 2]
     result = minimize(

@@ -298,12 +298,14 @@ class LocalCmaes(Multistart):
         strategy = _strategy(run, box, start, self.sigma, _small_population(run, box))
         strategy.patient = not self.race
         if self.covariance is not None:
-            matrix = isinstance(self.covariance, np.ndarray)  # a list's rows may be uneven
-            shape = np.asarray(self.covariance, dtype=None if matrix else object).shape
-            if shape != (box.dim, box.dim):
+            try:
+                covariance = np.asarray(self.covariance, dtype=float)
+            except ValueError:
+                covariance = np.empty(0)
+            if covariance.shape != (box.dim, box.dim):
                 raise SwarmkitError(
-                    f"The covariance of local-cmaes must have the shape {(box.dim, box.dim)}, "
-                    f"not {shape}."
+                    f"The covariance of local-cmaes must be numbers in the shape "
+                    f"{(box.dim, box.dim)}, not {self.covariance!s:.80}."
                 )
-            strategy.take_shape(box, np.asarray(self.covariance, dtype=float))
+            strategy.take_shape(box, covariance)
         return strategy

@@ -141,7 +141,8 @@ class Descent:
         """It costs as much as a gradient by differences, so a given one is better left alone."""
         useful = self.memory > 0 and self.inverse is None and self.noise is None
         affordable = not run.has_gradient and box.dim <= box.max_population
-        return useful and affordable and self.iterations % _RESCALE_EVERY == 1
+        due = self.iterations % _RESCALE_EVERY == 1
+        return useful and affordable and due and not box.integer.all()
 
     def _noise_has_fallen(
         self, run: Run, box: Box, rng: np.random.Generator, gain: float, value: float
@@ -343,7 +344,7 @@ class Bfgs(Multistart):
 
     def begin(self, run: Run, box: Box, rng: np.random.Generator, start: Array) -> Search:
         if run.best.violation is not None:
-            return Slsqp(self.exact, variables=self.variables).begin(run, box, rng, start)
+            return Slsqp(self.exact).begin(run, box, rng, start)
         known = float(box.best.value) if box.best.value < math.inf else None
         memory = min(box.dim, _MOST_MEMORY, box.max_population)
         return Descent(start, self.long_steps, known, exact=self.exact, memory=memory)

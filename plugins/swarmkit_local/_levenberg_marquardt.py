@@ -92,7 +92,7 @@ class LevenbergMarquardt(Multistart):
     state_class = _State
 
     def begin(self, run: Run, box: Box, rng: np.random.Generator, start: Array) -> _SquaresDescent:
-        if self.variables:
+        if box.held is not None:
             raise SwarmkitError("levenberg-marquardt moves all the reals: leave `variables` out.")
         if box.rival is not None and box.rival < box.best:
             return _SquaresDescent(start, _FIRST_RACING_LEG)

@@ -89,13 +89,14 @@ class Box:
         # With nothing free, the first variable stands in. The evaluator holds it in its place.
         free = np.flatnonzero(space.width > 0) if space.width.any() else np.zeros(1, np.intp)
         held = None
-        if variables:
-            if not set(variables) <= set(free.tolist()):
+        if np.size(variables):
+            chosen = np.unique(variables)
+            if chosen.dtype.kind not in "iu" or not np.isin(chosen, free).all():
                 raise SwarmkitError(
                     f"variables must list indices below {space.dim} of variables that are not "
-                    f"fixed, not {list(variables)!s:.80}."
+                    f"fixed, not {variables!s:.80}."
                 )
-            free = np.unique(variables)
+            free = chosen
             held = (run.parent if isinstance(run, Child) else run).best_x[0].copy()
         lower, width = space.lower[free], np.where(space.width[free] > 0, space.width[free], 1.0)
         upper, integer = space.upper[free], space.integer[free]

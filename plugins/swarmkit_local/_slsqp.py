@@ -196,7 +196,7 @@ class Slsqp(Multistart):
     def begin(
         self, run: Run, box: Box, rng: np.random.Generator, start: Array
     ) -> ConstrainedDescent:
-        if self.variables:
+        if box.held is not None:
             raise SwarmkitError("slsqp moves all the real variables: leave `variables` out.")
         if (reals := np.count_nonzero(~box.integer)) > ConstrainedDescent.max_dim:
             raise SwarmkitError(

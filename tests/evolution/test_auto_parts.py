@@ -8,10 +8,11 @@ import pytest
 
 import swarmkit
 from swarmkit import Binary, Integer, Permutation
-from swarmkit_evolution import Auto, LocalCmaes
+from swarmkit_evolution import Auto, De, LocalCmaes
 from swarmkit_evolution._auto import planner
 from swarmkit_evolution._auto.planner import PARTS
 from swarmkit_evolution._auto.survey import find_groups
+from swarmkit_local import Bfgs
 
 DIM = 6
 BOX = [(-5, 5)] * DIM
@@ -173,6 +174,23 @@ def test_a_member_moves_only_its_variables(name):
         run(pairs, BOX[:2], optimizer=spec)
 
 
+@pytest.mark.parametrize("member", [Bfgs, De])
+def test_variables_are_indices_in_any_container(member):
+    def moved(variables):
+        _, batches = watched(pairs, optimizer=member(variables=variables), max_evals=30)
+        return np.ptp(np.concatenate(batches), axis=0).nonzero()[0].tolist()
+
+    assert moved(np.array([1, 4])) == [1, 4]
+    assert moved(0) == [0]
+    for wrong in ([1.0], [True, False]):
+        with pytest.raises(swarmkit.SwarmkitError, match="indices below 6"):
+            moved(wrong)
+
+
+def test_bfgs_has_no_curvature_to_measure_among_integers():
+    assert run(valley, [Integer(-5, 5)] * DIM, optimizer=Bfgs(exact=True), max_evals=9).nfev == 9
+
+
 def test_a_member_saves_time_that_a_run_of_its_own_does_not(monkeypatch):
     decompositions, eigh = [], np.linalg.eigh
     monkeypatch.setattr(np.linalg, "eigh", lambda a: decompositions.append(a) or eigh(a))
@@ -210,9 +228,10 @@ def test_annealing_goes_on_when_its_share_of_a_portfolio_grows():
         assert run(lambda x: x[:, 0], [Permutation(3)], seed=seed, **options).nfev == 6
 
 
-def test_a_covariance_of_the_wrong_shape_is_refused():
+@pytest.mark.parametrize("covariance", [np.eye(2), [[1, 0], [1]], [["one"] * DIM] * DIM])
+def test_a_covariance_that_is_no_such_matrix_is_refused(covariance):
     with pytest.raises(swarmkit.SwarmkitError, match=r"\(6, 6\)"):
-        run(valley, optimizer=LocalCmaes(covariance=np.eye(2)))
+        run(valley, optimizer=LocalCmaes(covariance=covariance))
 
 
 @pytest.mark.parametrize(("top", "count"), [(3, 4**4), (9, 700)])

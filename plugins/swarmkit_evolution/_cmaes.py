@@ -224,12 +224,6 @@ class AdaptivePopulation:
         return bool(concave or bends.min() >= -rounding)
 
 
-@attrs.define(eq=False)
-class _State:
-    box: Box
-    search: Strategy | AdaptivePopulation
-
-
 @attrs.frozen
 class AdaptiveCmaes(Multistart):
     """CMA-ES with a large population, which falls to the usual one wherever a test line is convex.
@@ -250,8 +244,6 @@ class AdaptiveCmaes(Multistart):
     >>> result.fun < 1e-6
     True
     """
-
-    state_class = _State
 
     population: int | None = attrs.field(default=None, validator=optional(ge(2)))
     sigma: float = attrs.field(default=0.15, validator=[gt(0), le(1)])
@@ -286,8 +278,6 @@ class LocalCmaes(Multistart):
     >>> result.fun < 1e-6
     True
     """
-
-    state_class = _State
 
     sigma: float = attrs.field(default=0.01, validator=[gt(0), le(1)])
     covariance: Array | None = attrs.field(

@@ -5,7 +5,7 @@ held at I, this is the diagonal form, linear in time and memory. The update and 
 of Akimoto and Hansen (2020), "Diagonal Acceleration for Covariance Matrix Adaptation Evolution
 Strategies". n is the dimension and λ the population.
 
-Products are written `dot`, which takes half the time of `@` on arrays this small.
+Products are written `dot`, which is quicker than `@` on arrays this small.
 """
 
 import functools
@@ -113,8 +113,9 @@ class Gaussian:
     @classmethod
     def around(cls, mean: Array, deviation: Array, diagonal: bool) -> "Gaussian":
         dim = len(mean)
-        matrices = [None if diagonal else k * np.eye(dim) for k in (1.0, 1.0, 0.0)]
-        root, inverse_root, pending = matrices
+        root = inverse_root = pending = None
+        if not diagonal:
+            root, inverse_root, pending = np.eye(dim), np.eye(dim), np.zeros((dim, dim))
         paths, fills = np.zeros((3, dim)), np.zeros(3)
         return cls(mean.copy(), 1.0, deviation.copy(), root, inverse_root, pending, paths, fills)
 

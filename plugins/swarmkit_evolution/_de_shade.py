@@ -61,9 +61,8 @@ class Shade:
     @classmethod
     def of(cls, box: Box, rng: np.random.Generator, size: int, progress: float = 0.0) -> Self:
         """Start with the population that a run from `size` has when `progress` of it is spent."""
-        return cls(
-            size, box.uniform(rng, population_size(size, progress)), None, np.empty((0, box.dim))
-        )
+        points = box.uniform(rng, population_size(size, progress))
+        return cls(size, points, None, np.empty((0, box.dim)))
 
     def step(self, run: Run, box: Box, rng: np.random.Generator, progress: float) -> None:
         """Make one generation, then drop the worst points as `progress` demands."""

@@ -19,8 +19,8 @@ def current_to_pbest(
         for d in range(dim):
             x = pool[own, d]
             step = weight * (pool[elite, d] - x) + (pool[first, d] - pool[second, d])
-            wall = mutant = x + factor[own] * step
-            wall = lower[d] if wall < lower[d] else upper[d] if wall > upper[d] else wall
+            mutant = x + factor[own] * step
+            wall = np.minimum(np.maximum(mutant, lower[d]), upper[d])
             mutants[own, d] = mutant if wall == mutant else x + (wall - x) / 2
     return mutants
 
@@ -37,7 +37,6 @@ def fold(points: Array, lower: Array, upper: Array, width: Array) -> Array:
             along = min(along, 2 * span - along)
             depth = min(along, span - along)
             gap = depth * depth / (4 * MARGIN) if depth < 2 * MARGIN else depth - MARGIN
-            folded[p, d] = (
-                lower[d] + gap * width[d] if along < span / 2 else upper[d] - gap * width[d]
-            )
+            gap *= width[d]
+            folded[p, d] = lower[d] + gap if along < span / 2 else upper[d] - gap
     return folded

@@ -1,10 +1,9 @@
 """A quasi-Newton descent that stays in the box, one iteration a step.
 
 scipy's methods own their loop, so they could not be saved half way. This one's state is arrays.
-It is BFGS (Nocedal and Wright, 2006, "Numerical Optimization"). For its first n iterations it has
-the limited-memory form, which follows a changing curvature and is quick at first. A descent that
-lasts longer is in a narrow valley, which takes a whole matrix. Moves and gradients are measured in
-units of each variable's range.
+For its first n iterations it has the limited-memory form, which follows a changing curvature and is
+quick at first. A descent that lasts longer is in a narrow valley, which takes a whole matrix. Moves
+and gradients are measured in units of each variable's range.
 """
 
 import functools
@@ -15,7 +14,7 @@ import numpy as np
 
 from swarmkit import Array, Mask, Run
 from swarmkit_local._differences import Noise, estimate_gradient, estimate_noise
-from swarmkit_local._search import Box, Multistart, Search, one_thread
+from swarmkit_local._search import Box, Multistart, one_thread
 from swarmkit_local._slsqp import ConstrainedDescent, Slsqp
 
 # A descent is given up when so many iterations gain less than this share of its lag behind
@@ -51,6 +50,8 @@ _CLOSE_WITH_GRADIENT = 2.0
 _FEW_VARIABLES = 15
 # A batch of trials is no larger than a gradient's, or than this, and spans this factor either way.
 _MIN_BATCH_LIMIT, _BATCH_SPAN = 8, 10.0
+# Without a bracket, a length grows or shrinks by at most these factors. The last follows a failure.
+_MOST_GROWTH, _MOST_SHRINKAGE, _FAILED_SHRINKAGE = 8, 20, 4
 
 
 @attrs.define(eq=False)
@@ -60,18 +61,6 @@ class Descent:
     With s a move, y its change of gradient and ρ = 1/sᵀy (Nocedal and Wright 2006):
 
         H ← (I − ρsyᵀ)·H·(I − ρysᵀ) + ρssᵀ
-
-    >>> import swarmkit
-    >>> from swarmkit_local.searches import Box
-    >>> class Show(swarmkit.Optimizer):
-    ...     lockstep = False
-    ...     def step(self, run):
-    ...         box, rng = Box.of(run), run.random(self).generator()
-    ...         descent = Descent(np.array([4.0, -3.0]), False)
-    ...         while not descent.done:
-    ...             descent.step(run, box, rng)
-    >>> swarmkit.minimize("sphere(dim=2)", optimizer=Show(), max_epochs=0).fun < 1e-12
-    True
 
     Attributes:
         x: The current point, of the box's free variables.
@@ -181,7 +170,7 @@ class Descent:
         if self.inverse is None:
             scale = _INITIAL_SCALE if self.long_steps else 1
             self.inverse = np.eye(len(s)) * (scale * s @ s / curvature)
-        # H ← (I − ρsyᵀ)·H·(I − ρysᵀ) + ρssᵀ, with ρ = 1/sᵀy
+        # The update is H + A + Aᵀ, for one matrix A of rank one.
         pulled = self.inverse.dot(y)
         half = ((1 + y.dot(pulled) / curvature) * s / 2 - pulled)[:, None] * (s / curvature)
         self.inverse = self.inverse + half + half.T
@@ -299,8 +288,9 @@ def _next_length(trials: list[tuple[float, float]], rate: float) -> tuple[float,
     bend = reached - trials[0][1] - rate * length
     guess = -rate * length / (2 * bend) * length if bend > 0 else math.inf
     if index == 0:
-        return best, min(max(guess, length / (20 if math.isfinite(reached) else 4)), length / 2)
-    return best, min(guess, 8 * length)
+        shrinkage = _MOST_SHRINKAGE if math.isfinite(reached) else _FAILED_SHRINKAGE
+        return best, min(max(guess, length / shrinkage), length / 2)
+    return best, min(guess, _MOST_GROWTH * length)
 
 
 def _vertex(a: float, fa: float, b: float, fb: float, c: float, fc: float) -> float:
@@ -309,12 +299,6 @@ def _vertex(a: float, fa: float, b: float, fb: float, c: float, fc: float) -> fl
     if not 0 < left + right < math.inf:
         return math.nan
     return b + ((c - b) * (right / (left + right)) - (b - a) * (left / (left + right))) / 2
-
-
-@attrs.define(eq=False)
-class _State:
-    box: Box
-    search: Descent | ConstrainedDescent
 
 
 @attrs.frozen
@@ -337,12 +321,12 @@ class Bfgs(Multistart):
     True
     """
 
-    state_class = _State
-
     long_steps: bool = True
     exact: bool = False
 
-    def begin(self, run: Run, box: Box, rng: np.random.Generator, start: Array) -> Search:
+    def begin(
+        self, run: Run, box: Box, rng: np.random.Generator, start: Array
+    ) -> Descent | ConstrainedDescent:
         if run.best.violation is not None:
             return Slsqp(self.exact).begin(run, box, rng, start)
         known = float(box.best.value) if box.best.value < math.inf else None

@@ -1,9 +1,4 @@
-"""A global search along each variable in turn, which solves separable problems outright.
-
-Each line gets a grid, then rounds that mix two moves, as in Brent-STEP (Baudiš and Pošík,
-2015): to the vertex of a parabola through a bracketed minimum, and to the middle of the interval
-that most easily could hide a better value.
-"""
+"""A global search along each variable in turn, which solves separable problems outright."""
 
 import math
 
@@ -18,6 +13,12 @@ from swarmkit_local._search import Box, Multistart
 _GRID_SHARE = 0.2
 # Each round is one batch, with up to this many points of each sort.
 _BRACKETS, _INTERVALS = 3, 2
+# Differences below this share of the range, or of a typical value, are not worth a trial.
+_NEGLIGIBLE = 1e-9
+# A wide bracket may be deeper than its parabola, by this share of the height of its sides.
+_SLACK = 0.5
+# An interval is judged by how easily it could beat the best value by this share of a typical one.
+_WANTED_GAIN = 0.02
 
 
 @attrs.define(eq=False)
@@ -43,10 +44,17 @@ class Sweep:
         base, integer = box.best_x.copy(), bool(box.integer[index])
         places = np.rint(base[[index]]) if integer else base[[index]]
         merits = _merits(box.best[None], reference := box.best)
-        fresh = self._grid(box, index, rng)
+        lower, upper, width = box.lower[index], box.upper[index], box.width[index]
+        least_gap = (1.5 if integer else 0) / width + _NEGLIGIBLE
+        if integer and width <= self.effort:
+            fresh = np.arange(lower + 0.5, upper)
+        else:
+            count = max(int(_GRID_SHARE * self.effort), 2)
+            grid = lower + width * (np.arange(count) + rng.random()) / count
+            fresh = np.append(np.minimum(grid, upper), [lower, upper])
         while run.active[0]:
             if integer:
-                fresh = np.rint(fresh.clip(box.lower[index] + 0.5, box.upper[index] - 0.5))
+                fresh = np.rint(fresh.clip(lower + 0.5, upper - 0.5))
             fresh = np.setdiff1d(fresh, places)[: self.effort + 1 - len(places)]
             if not len(fresh):
                 break
@@ -56,19 +64,8 @@ class Sweep:
             places, merits = np.append(places, fresh), np.append(merits, found)
             order = places.argsort()
             places, merits = places[order], merits[order]
-            shares = (places - box.lower[index]) / box.width[index]
-            least_gap = (1.5 if integer else 0) / box.width[index] + 1e-9
-            fresh = box.lower[index] + box.width[index] * _propose(
-                shares, merits, least_gap, run.batch
-            )
-
-    def _grid(self, box: Box, index: int, rng: np.random.Generator) -> Array:
-        lower, upper, width = box.lower[index], box.upper[index], box.width[index]
-        if box.integer[index] and width <= self.effort:
-            return np.arange(lower + 0.5, upper)
-        count = max(int(_GRID_SHARE * self.effort), 2)
-        grid = lower + width * (np.arange(count) + rng.random()) / count
-        return np.append(np.minimum(grid, upper), [lower, upper])
+            shares = _propose((places - lower) / width, merits, least_gap, run.batch)
+            fresh = lower + width * shares
 
 
 def _merits(scores: Scores, reference: Scores) -> Array:
@@ -97,25 +94,17 @@ def _propose(x: Array, merits: Array, least_gap: float, batch: int) -> Array:
     brackets = np.flatnonzero((slopes[:-1] <= 0) & (slopes[1:] >= 0) & (bend > 0))
     shift = -tilt[brackets] / (2 * bend[brackets])
     drop = bend[brackets] * shift**2
-    # A wide bracket may be deeper than its parabola, by some share of the height of its sides.
-    slack = 0.5 * bend[brackets] * gaps[brackets] * gaps[brackets + 1]
+    slack = _SLACK * bend[brackets] * gaps[brackets] * gaps[brackets + 1]
     bound = f[brackets + 1] - drop - slack
-    open_ = (np.abs(shift) > 1e-9) & (bound < -1e-9 * typical)
+    open_ = (np.abs(shift) > _NEGLIGIBLE) & (bound < -_NEGLIGIBLE * typical)
     vertices = (x[brackets + 1] + shift)[open_][bound[open_].argsort()[:_BRACKETS]]
 
     # STEP: the curvature that a parabola over the interval needs to get below the best value.
-    roots = np.sqrt(f + 0.02 * typical)
+    roots = np.sqrt(f + _WANTED_GAIN * typical)
     wide = np.flatnonzero(gaps > least_gap)
-    easiest = wide[
-        ((roots[:-1] + roots[1:]) / gaps)[wide].argsort()[: max(_INTERVALS, batch - len(vertices))]
-    ]
+    curvatures = ((roots[:-1] + roots[1:]) / gaps)[wide]
+    easiest = wide[curvatures.argsort()[: max(_INTERVALS, batch - len(vertices))]]
     return np.append(vertices, x[easiest] + gaps[easiest] / 2)
-
-
-@attrs.define(eq=False)
-class _State:
-    box: Box
-    search: Sweep
 
 
 @attrs.frozen
@@ -135,8 +124,6 @@ class CoordinateSearch(Multistart):
     >>> result.fun < 1e-8
     True
     """
-
-    state_class = _State
 
     evals_per_dim: int = attrs.field(default=100, validator=[ge(4), le(100_000)])
 

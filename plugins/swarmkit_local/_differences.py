@@ -128,15 +128,16 @@ def estimate_gradient(
     below, above = ((x - box.lower) / box.width)[real], ((box.upper - x) / box.width)[real]
     scale = box.scale(x)[real]
     size = np.maximum((np.abs(x) / box.width)[real], _LEAST_SIZE * scale)
-    steps = np.minimum((_CENTRAL_STEP if central else _STEP) * size, _MAX_STEP)
+    exact_steps = np.minimum((_CENTRAL_STEP if central else _STEP) * size, _MAX_STEP)
     multiple = _NOISY_CENTRAL_STEP if central else _NOISY_STEP
     least = min(multiple / _NOISY_STEP * noise.step, _MAX_NOISY_STEP) if noise else 0.0
     central = central or least > _MAX_FORWARD_STEP
-    room = np.minimum(below, above)
-    (inner,) = (room > max(_LONGEST * steps.max(initial=0), least)).nonzero()
-    exact_steps, steps = steps, np.maximum(steps, least * scale)
-    rotated = inverse is not None and len(inner) > 1 and bool(np.isfinite(inverse).all())
-    if inverse is not None and rotated:
+    steps = np.maximum(exact_steps, least * scale)
+
+    # Only variables that are clear of the walls can be moved along the axes.
+    room, axes = np.minimum(below, above), None
+    (inner,) = (room > max(_LONGEST * exact_steps.max(initial=0), least)).nonzero()
+    if inverse is not None and len(inner) > 1 and np.isfinite(inverse).all():
         with one_thread(inverse.size):
             variances, axes = np.linalg.eigh(inverse.take(real[inner], 0).take(real[inner], 1))
         lengths = np.sqrt(np.maximum(variances, 1e-300))
@@ -154,7 +155,7 @@ def estimate_gradient(
             if run.active[0]:
                 moves = np.zeros((len(rows), box.dim))
                 moves[rows - first, real[rows]] = 1
-                if rotated:  # only in few dimensions, so all the rows are here
+                if axes is not None:  # only in few dimensions, so all the rows are here
                     moves[inner[:, None], real[inner]] = axes.T
                 found[rows] = box.evaluate(run, x + moves * lengths[rows, None] * box.width).value
         return found
@@ -169,7 +170,7 @@ def estimate_gradient(
     with np.errstate(all="ignore"):
         along = (first - second) / (ahead - behind)
         gradient[real] = np.where(np.isfinite(along), along, 0.0)
-        if rotated:
+        if axes is not None:
             gradient[real[inner]] = np.einsum("va,a->v", axes, gradient[real[inner]])
     return gradient
 

@@ -67,12 +67,6 @@ class _SquaresDescent(ConstrainedDescent):
         levenberg_marquardt(probe, run.space, start)
 
 
-@attrs.define(eq=False)
-class _State:
-    box: Box
-    search: _SquaresDescent
-
-
 @attrs.frozen
 class LevenbergMarquardt(Multistart):
     """Gauss-Newton steps in a trust region, for `least_squares`. It holds integers still.
@@ -89,7 +83,6 @@ class LevenbergMarquardt(Multistart):
     """
 
     capabilities = Multistart.capabilities - {"single-objective"} | {"least-squares"}
-    state_class = _State
 
     def begin(self, run: Run, box: Box, rng: np.random.Generator, start: Array) -> _SquaresDescent:
         if box.held is not None:

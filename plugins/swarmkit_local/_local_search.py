@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, get_args
 
 import attrs
 import numpy as np
@@ -75,24 +75,13 @@ def _merit(probe: Probe, space: Space, start: Array) -> Callable[[Array], float]
     return merit
 
 
-def lbfgsb(probe: Probe, space: Space, start: Array) -> None:
-    in_passes(_lbfgsb, probe, space, start)
-
-
-def _lbfgsb(model: Differences) -> None:
+def lbfgsb(model: Differences) -> None:
     from scipy.optimize import Bounds, minimize
 
-    def value(move: Array) -> float:
-        return float(model.values(move)[0])
-
-    def gradient(move: Array) -> Array:
-        row: Array = model.jacobian(move)[0]
-        return row
-
     minimize(
-        value,
+        lambda move: float(model.values(move)[0]),
         model.origin,
-        jac=gradient,
+        jac=lambda move: model.jacobian(move)[0],
         method="L-BFGS-B",
         bounds=Bounds(model.lower, model.upper),
         options={"ftol": 1e-15, "gtol": 0, "maxcor": 20, "maxiter": UNLIMITED, "maxfun": UNLIMITED},
@@ -103,18 +92,13 @@ Method = Literal["slsqp", "l-bfgs-b", "powell", "nelder-mead", "levenberg-marqua
 Search = Callable[[Probe, Space, Array], None]
 
 
-class _Method(NamedTuple):
-    search: Search
-    max_dim: int
-    """Each method holds a square matrix or more, and SLSQP's iterations take cubic time."""
-
-
-_METHODS = {
-    "slsqp": _Method(slsqp, 1_000),
-    "l-bfgs-b": _Method(lbfgsb, 4_000),
-    "powell": _Method(powell, 4_000),
-    "nelder-mead": _Method(nelder_mead, 4_000),
-    "levenberg-marquardt": _Method(levenberg_marquardt, 1_000),
+# Each with its most variables. It holds a square matrix or more, and two take cubic time.
+_METHODS: dict[str, tuple[Search, int]] = {
+    "slsqp": (functools.partial(in_passes, slsqp), 1_000),
+    "l-bfgs-b": (functools.partial(in_passes, lbfgsb), 4_000),
+    "powell": (powell, 4_000),
+    "nelder-mead": (nelder_mead, 4_000),
+    "levenberg-marquardt": (levenberg_marquardt, 1_000),
 }
 
 
@@ -157,7 +141,8 @@ class LocalSearch(swarmkit.Hook):
 
     def descend(self, probe: Probe, space: Space, start: Array) -> None:
         """Make one search from `start`, for an optimiser's own use. The probe has the outcome."""
-        _METHODS[self.method].search(probe, space, start)
+        search, _ = _METHODS[self.method]
+        search(probe, space, start)
 
 
 @attrs.frozen
@@ -193,7 +178,8 @@ class Powell(swarmkit.Hook):
 
 
 def _check_size(method: str, space: Space) -> None:
-    if space.dim > (limit := _METHODS[method].max_dim):
+    _, limit = _METHODS[method]
+    if space.dim > limit:
         raise SwarmkitError(
             f"The local method {method} takes at most {limit:,} variables, not {space.dim:,}. "
             "Leave its hook out, or use the optimiser auto."

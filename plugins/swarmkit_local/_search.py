@@ -2,8 +2,9 @@
 
 import abc
 import contextlib
+import functools
 from collections.abc import Sequence
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, get_type_hints
 
 import attrs
 import numpy as np
@@ -184,7 +185,8 @@ class Search(Protocol):
 class Multistart(swarmkit.Optimizer):
     """The base of optimisers that make one search from `x0`, and further ones from random points.
 
-    An epoch is one step of the search. A subclass gives `begin` and `state_class`.
+    An epoch is one step of the search. A subclass gives `begin`, and annotates it with the class of
+    the search that it returns, so that a checkpoint can rebuild that.
 
     Attributes:
         restarts: Whether another search follows one that has ended. If not, the run ends.
@@ -194,15 +196,10 @@ class Multistart(swarmkit.Optimizer):
             the best point so far.
 
     >>> import attrs, swarmkit
-    >>> from swarmkit_local.searches import Box, Descent, Multistart
-    >>> @attrs.define
-    ... class State:
-    ...     box: Box
-    ...     search: Descent
+    >>> from swarmkit_local.searches import Descent, Multistart
     >>> @attrs.frozen
     ... class Descents(Multistart):
-    ...     state_class = State
-    ...     def begin(self, run, box, rng, start):
+    ...     def begin(self, run, box, rng, start) -> Descent:
     ...         return Descent(start, False)
     >>> swarmkit.minimize("sphere(dim=3)", optimizer=Descents(), max_evals=100, seed=0).fun < 1e-8
     True
@@ -215,8 +212,10 @@ class Multistart(swarmkit.Optimizer):
     race: bool = False
     variables: tuple[int, ...] = ()
 
-    state_class: ClassVar[type[Any]]
-    """An attrs class with the fields `box` and `search`, whose annotations rebuild them."""
+    @property
+    def state_class(self) -> type[Any]:
+        """An attrs class with the fields `box` and `search`, whose annotations rebuild them."""
+        return _state_class(type(self))
 
     @abc.abstractmethod
     def begin(self, run: Run, box: Box, rng: np.random.Generator, start: Array) -> Search:
@@ -273,3 +272,13 @@ class Multistart(swarmkit.Optimizer):
         state = self.state_class(box, self.begin(run, box, rng, start))
         run.remember(self, state)
         return state
+
+
+@functools.cache
+def _state_class(optimizer: type[Multistart]) -> type[Any]:
+    begins = [cls.begin for cls in optimizer.__mro__ if issubclass(cls, Multistart)]
+    search = next(filter(None, (get_type_hints(begin).get("return") for begin in begins)))
+    if search is Search:
+        raise SwarmkitError(f"Annotate {optimizer.__name__}.begin with the class that it returns.")
+    fields = {"box": attrs.field(type=Box), "search": attrs.field(type=search)}
+    return attrs.make_class("_State", fields, eq=False)

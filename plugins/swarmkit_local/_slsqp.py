@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import attrs
 import numpy as np
 
-from swarmkit import Array, Probe, Run, Space, SwarmkitError
+from swarmkit import Array, Probe, Run, SwarmkitError
 from swarmkit_local._differences import Differences, Stalled, estimate_noise, in_passes
 from swarmkit_local._search import Box, Multistart
 
@@ -29,11 +29,7 @@ _FIRST_LEG, _LONGEST_LEG = 25, 100
 _MIN_GAIN = 0.01
 
 
-def slsqp(probe: Probe, space: Space, start: Array, least_step: float = 0.0) -> None:
-    in_passes(_slsqp, probe, space, start, least_step)
-
-
-def _slsqp(model: Differences) -> None:
+def slsqp(model: Differences) -> None:
     from scipy.optimize import minimize
 
     below, equal = model.inequalities, model.equalities
@@ -157,27 +153,19 @@ class ConstrainedDescent:
             self.done = not before.violation and gain < _MIN_GAIN * lag
 
     def _leg(self, probe: Probe, run: Run, box: Box, rng: np.random.Generator) -> None:
-        least_step = 0.0 if self.exact else self._least_step(run, box, rng)
-        slsqp(probe, run.space, box.embed(run, self.x[None])[0], least_step)
-
-    def _least_step(self, run: Run, box: Box, rng: np.random.Generator) -> float:
-        value = float(box.evaluate(run, self.x[None]).value[0])
-        return estimate_noise(run, box, rng, self.x, value).step
-
-
-@attrs.define(eq=False)
-class _State:
-    box: Box
-    search: ConstrainedDescent
+        least_step = 0.0
+        if not self.exact:
+            value = float(box.evaluate(run, self.x[None]).value[0])
+            least_step = estimate_noise(run, box, rng, self.x, value).step
+        in_passes(slsqp, probe, run.space, box.embed(run, self.x[None])[0], least_step)
 
 
 @attrs.frozen
 class Slsqp(Multistart):
     """scipy's SLSQP on finite differences, which follows inequalities and equalities.
 
-    It holds integers at their starting values, and takes at most 1,000 real variables.
-
-    The method is the sequential least squares programming of Kraft (1988).
+    This is the sequential least squares programming of Kraft (1988). It holds integers at their
+    starting values, and takes at most 1,000 real variables.
 
     Attributes:
         exact: Whether the values can be trusted to their last digits. If not, their noise is
@@ -188,8 +176,6 @@ class Slsqp(Multistart):
     >>> round(result.fun, 4)
     1.7249
     """
-
-    state_class = _State
 
     exact: bool = False
 

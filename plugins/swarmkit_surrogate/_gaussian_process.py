@@ -3,12 +3,12 @@
 With z the whitened offset of a point from the centre, and m the Matérn 5/2 correlation, the
 covariance of two points is a weighted sum of
 
-    1,  z·z',  (z·z')²,  |z|²|z'|²     a quadratic, whose Hessian leans towards the metric
-    m,  |z|²|z'|² m                    a remainder, which may grow away from the centre
-    δ,  |z|⁴ δ                         noise, which may grow likewise
+    w₀ to w₃   1,  z·z',  (z·z')²,  |z|²|z'|²   a quadratic, whose Hessian leans towards the metric
+    w₄, w₅     m,  |z|²|z'|² m                  a remainder, which may grow away from the centre
+    w₆, w₇     δ,  |z|⁴ δ                       noise, which may grow likewise
 
-The weights, the length of m and the metric climb the marginal likelihood, a few steps for each
-fit, from where the previous fit left them.
+So far points give the trend, and near ones the detail. The weights, the length of m and the metric
+climb the marginal likelihood, a few steps for each fit, from where the previous fit left them.
 """
 
 import math
@@ -84,12 +84,8 @@ class Metric:
         scaled = offsets * np.exp(self.log_scales)
         unsheared = slopes if self.shear is None else slopes @ self.shear.T
         gradient = (scaled * unsheared).sum(0)
-        step = _step(
-            gradient,
-            _huber_slope(self.log_scales),
-            _SCALE_PRIOR * prior_factor**0.5,
-            information / _SCALE_RATE,
-        )
+        prior = _SCALE_PRIOR * prior_factor**0.5
+        step = _step(gradient, _huber_slope(self.log_scales), prior, information / _SCALE_RATE)
         log_scales = self.log_scales + _bounded(step - step.mean())
         log_scales = (log_scales - log_scales.mean()).clip(-_LARGEST_LOG, _LARGEST_LOG)
         if self.shear is None:
@@ -169,9 +165,8 @@ class GaussianProcess:
         z = self.kernel.metric.whiten(offsets / self._unit)
         dots, norms = z @ self._z.T, np.einsum("ij,ij->i", z, z)
         squares = np.maximum(norms[:, None] + self._norms - 2 * dots, 0)
-        cross = self._covariance(
-            dots, np.outer(norms, self._norms), _matern(squares, self._rate)[0]
-        )
+        matern, _ = _matern(squares, self._rate)
+        cross = self._covariance(dots, np.outer(norms, self._norms), matern)
         explained = cross @ self.whitener.T
         prior = self._covariance(norms, norms**2, 1.0)
         variance = np.maximum(prior - np.einsum("ij,ij->i", explained, explained), _JITTER * prior)
@@ -225,11 +220,8 @@ class GaussianProcess:
         by_length -= _LENGTH_PRIOR * (kernel.log_length - _PRIOR_LOG_LENGTH)
         step = by_length / (_LENGTH_PRIOR + 2 + 2 * (cost[4] + cost[5]))
         log_length = kernel.log_length + min(max(step, -_LARGEST_LENGTH_STEP), _LARGEST_LENGTH_STEP)
-        return Kernel(
-            kernel.metric.ascend(self._offsets, slopes, 1 + _CURVATURE * w[3] / w[2]),
-            weights,
-            float(log_length),
-        )
+        metric = kernel.metric.ascend(self._offsets, slopes, 1 + _CURVATURE * w[3] / w[2])
+        return Kernel(metric, weights, float(log_length))
 
     def _covariance(self, dots: Array, norm_products: Array, matern: Array | float) -> Array:
         w = self._weights

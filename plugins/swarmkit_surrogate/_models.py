@@ -101,7 +101,7 @@ class Models:
             spread = np.median(np.abs(columns), axis=0) + _LEAST_SPREAD * np.abs(columns).max(0)
             process = self._fit("constraints", offsets[known], columns / (spread + 1 / _LARGEST))
             self.constraints.append(ConstraintModel(process, inequalities.shape[1]))
-        if (failed := ~(valid & known)).any():
+        if (failed := ~(valid & known)).any():  # a model that tells them apart is a constraint too
             process = self._fit("failures", offsets, np.where(failed, 1.0, -1.0)[:, None])
             self.constraints.append(ConstraintModel(process, 1))
 

@@ -1,7 +1,5 @@
 """The optimiser as the core sees it: epochs, batches and asynchronous proposals."""
 
-from typing import ClassVar
-
 import attrs
 import numpy as np
 
@@ -9,8 +7,7 @@ import swarmkit
 from swarmkit import Array, Mask, Run, Space
 
 # Up to this many evaluations the models are fitted for each point, and then for each late batch.
-_SEQUENTIAL_PER_VARIABLE = 40
-_SEQUENTIAL_AT_LEAST, _SEQUENTIAL_AT_MOST = 100, 600
+_SEQUENTIAL_PER_VARIABLE, _SEQUENTIAL_LIMITS = 40, (100, 600)
 _LATE_BATCH = 30
 # A budget of so many times that number has evaluations to spare, so batches begin that much sooner.
 _LARGE_BUDGET = 5
@@ -33,7 +30,8 @@ class Surrogate(swarmkit.Optimizer):
     one begins. No point is proposed twice.
 
     It has no options. It heeds `batch`, `asynchronous`, `noisy`, `x0` and `prior`, and it stops
-    when it has evaluated every point of a discrete space.
+    when it has evaluated every point of a discrete space. An epoch is one point, or `batch` points.
+    Late in a long run it is at least 30, which is quicker but gains less from each evaluation.
 
     >>> import swarmkit
     >>> result = swarmkit.minimize(
@@ -47,11 +45,8 @@ class Surrogate(swarmkit.Optimizer):
     True
     """
 
-    lockstep: ClassVar[bool] = False
-    capabilities: ClassVar[frozenset[str]] = swarmkit.Optimizer.capabilities | {
-        "asynchronous",
-        "rescaling",
-    }
+    lockstep = False
+    capabilities = swarmkit.Optimizer.capabilities | {"asynchronous", "rescaling"}
 
     def needs_archive(self, space: Space, max_evals: int | None) -> bool:
         return True
@@ -61,9 +56,8 @@ class Surrogate(swarmkit.Optimizer):
 
     def step(self, run: Run) -> None:
         dim = run.space.dim
-        sequential = min(
-            max(_SEQUENTIAL_PER_VARIABLE * dim, _SEQUENTIAL_AT_LEAST), _SEQUENTIAL_AT_MOST
-        )
+        least, most = _SEQUENTIAL_LIMITS
+        sequential = min(max(least, _SEQUENTIAL_PER_VARIABLE * dim), most)
         if run.max_evals is not None and run.max_evals >= _LARGE_BUDGET * sequential:
             sequential //= _LARGE_BUDGET
         late = len(run.archive().points) >= sequential

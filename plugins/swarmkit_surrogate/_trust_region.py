@@ -63,8 +63,8 @@ class TrustRegion:
 
     def _polish(self, start: Array, variables: Indices) -> Array:
         """Minimise the merit over some ordered variables, holding the others still."""
+        offset = self.models.offsets(start[None])[0]
         if len(variables) > _MOST_POLISHED:
-            offset = self.models.offsets(start[None])[0]
             gradient = self.models.objective.bound(offset, -self.kappa)[1][0]
             slopes = gradient[np.searchsorted(self.cube.ordered, variables)]
             room = np.where(slopes < 0, start[variables] < 1, start[variables] > 0)
@@ -73,7 +73,7 @@ class TrustRegion:
         point = start.copy()
         if len(variables):
             columns = np.searchsorted(self.cube.ordered, variables)
-            centre, offset = self.centre[variables], self.models.offsets(start[None])[0]
+            centre = self.centre[variables]
             subproblem = Subproblem(self.models, offset, columns, self.radius, self.kappa)
             point[variables] = (centre + subproblem.solve(-centre, 1 - centre)).clip(0, 1)
         return point
@@ -90,10 +90,8 @@ class Subproblem:
     def __init__(
         self, models: Models, offset: Array, columns: Indices, radius: float, kappa: float
     ) -> None:
-        self._models, self._columns = models, columns
-        self._kappa = kappa
-        axes = np.zeros((len(columns), len(offset)))
-        axes[np.arange(len(columns)), columns] = 1
+        self._models, self._columns, self._kappa = models, columns, kappa
+        axes = (columns[:, None] == np.arange(len(offset))).astype(float)
         whitener = np.linalg.qr(models.metric.whiten(axes).T).R / radius
         self._basis = np.zeros((len(offset), len(columns) + 1))  # from unknowns to offsets
         self._basis[columns, :-1] = np.linalg.inv(whitener)
@@ -144,15 +142,14 @@ class Subproblem:
     def _margins(self, y: Array) -> tuple[Array, Array]:
         """Return the slack less each predicted violation, and the gradients of that."""
         if self._latest is None or self._latest[0] != y.tobytes():
-            offset = self._held + self._basis @ y
-            excess, gradient = zip(
-                *(m.excess(offset) for m in self._models.constraints), strict=True
-            )
+            offset, constraints = self._held + self._basis @ y, self._models.constraints
+            excesses, gradient = zip(*(m.excess(offset) for m in constraints), strict=True)
+            excess = np.concatenate(excesses)
             slopes = np.vstack(gradient) @ self._basis
             if self._units is None:
                 self._units = np.linalg.norm(slopes, axis=1) + _FLAT
-                self._units = np.maximum(self._units, np.concatenate(excess) / _FARTHEST)
-            values = y[-1] - np.concatenate(excess) / self._units
+                self._units = np.maximum(self._units, excess / _FARTHEST)
+            values = y[-1] - excess / self._units
             slopes = self._slack - slopes / self._units[:, None]
             self._latest = y.tobytes(), values, slopes
         return self._latest[1:]

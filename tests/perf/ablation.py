@@ -1,6 +1,6 @@
 """What each part of `auto` is worth: the same runs with and without it.
 
-    python tests/perf/ablation.py                      every row, about 20 minutes
+    python tests/perf/ablation.py                      every row
     python tests/perf/ablation.py sweep rugged --suites bbob integers
 
 A cell counts the runs that end worse without the part, and then those that end better. Of two runs

@@ -23,7 +23,7 @@ _DESCENT_SHARE = 0.05
 # the second number of them.
 _LEAST_EVALS_PER_REAL, _MOST_EVALS_PER_REAL = 4, 300
 # The annealer repeats a point only in a space that is small beside the budget. Looking each up
-# in the archive doubles its overhead, which matters little if evaluations are few.
+# in the archive takes time, which matters little if evaluations are few.
 _POINTS_PER_EVALUATION, _FEW_EVALUATIONS = 100, 2_000
 
 
@@ -144,10 +144,11 @@ class Annealing:
             allowance = min(allowance, int(_DESCENT_SHARE * run.max_evals))
         if run.noisy or allowance <= _LEAST_EVALS_PER_REAL * len(reals):
             return None
+        member: Optimizer
         if run.best.violation is None:
             name, member = "bfgs", Bfgs(restarts=False, variables=reals)
         elif np.count_nonzero(~space.integer) <= ConstrainedDescent.max_dim:
-            name, member = "slsqp", Slsqp(restarts=False)  # type: ignore[assignment]
+            name, member = "slsqp", Slsqp(restarts=False)
         else:
             return None
         if name in self.without or not np.isfinite(run.best.value[0]):

@@ -87,13 +87,12 @@ class Auto(swarmkit.Optimizer):
     def propose(self, run: Run, pending: Array) -> Array:
         if self._skips_repeats(run.space, run.max_evals):
             run.skip_repeats()
-        if self._anneals(run.space) and not self._suits_surrogate(run.space):
-            self._modelling(run)[0] = True  # which says that all that is known is in the archive
+        self._modelling(run)[0] = True  # which says that all that is known is in the archive
+        if self._suits_surrogate(run.space):
+            return Surrogate().propose(run, pending)
+        if self._anneals(run.space):
             return Anneal().propose(run, pending)
-        if "surrogate" in self.without:
-            raise SwarmkitError("auto needs its surrogate for an asynchronous run: leave it in.")
-        self._modelling(run)[0] = True
-        return Surrogate().propose(run, pending)
+        raise SwarmkitError("auto needs its surrogate for an asynchronous run: leave it in.")
 
     def restart(self, run: Run, where: Mask) -> None:
         """End the current turn."""
@@ -131,8 +130,7 @@ class Auto(swarmkit.Optimizer):
     def _skips_repeats(self, space: Space, max_evals: int | None) -> bool:
         if has_blocks(space) and not is_worth_caching(space, max_evals):
             return False
-        discrete = not reals_of(space)
-        return discrete and (max_evals or 0) * space.dim <= _MAX_ARCHIVE
+        return not reals_of(space) and (max_evals or 0) * space.dim <= _MAX_ARCHIVE
 
     def _suits_surrogate(self, space: Space) -> bool:
         ordered = any(isinstance(variable, Permutation) for variable in space.variables)

@@ -38,9 +38,10 @@ PARTS = (
 
 def kinds_left_out(without: tuple[str, ...], constrained: bool) -> list[str]:
     """Return the kinds of turn that have no member to take them."""
+    descent = "slsqp" if constrained else "bfgs"
     members = {
-        "descent": {"slsqp" if constrained else "bfgs"},
-        "hop": {"slsqp" if constrained else "bfgs"},
+        "descent": {descent},
+        "hop": {descent},
         "sweep": {"coordinate-search"},
         "wide": {"adaptive-cmaes"},
         "refine": {"local-cmaes"},
@@ -221,7 +222,8 @@ class Planner:
         if traits.noisy:
             generations *= tuning.noisy_generations
         affordable = min(self.left / generations, box.max_population)
-        population = batch * math.ceil(int(max(min(multiple * usual, affordable), usual)) / batch)
+        wanted = int(max(min(multiple * usual, affordable), usual))
+        population = batch * math.ceil(wanted / batch)
         noise = 0.0
         if traits.noisy:
             noise = math.inf

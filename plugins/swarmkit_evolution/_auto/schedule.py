@@ -43,7 +43,7 @@ class Schedule:
         constrained, reals = run.best.violation is not None, np.count_nonzero(~box.integer)
         table = tuning.shares if box.held is None else tuning.group_shares
         shares = {kind: share.weight for kind, share in table.items()}
-        if traits.noisy:  # it would trust single values
+        if traits.noisy:  # a sweep would trust single values
             left_out = [*left_out, "sweep"]
         too_many = constrained and reals > ConstrainedDescent.max_dim
         too_short = budget < reals + 10 and not run.has_gradient
@@ -54,10 +54,10 @@ class Schedule:
         shares = {kind: share for kind, share in shares.items() if kind not in left_out}
 
         opening = [kind for kind in _opening(run, box, traits, budget, tuning) if kind in shares]
-        variables = () if box.held is None else tuple(box.free.tolist())
-        multistart = _multistart_share(box, traits, tuning)
-        schedule = cls(traits, shares, multistart, opening, left_out=left_out, variables=variables)
-        schedule.constrained = constrained
+        schedule = cls(traits, shares, _multistart_share(box, traits, tuning), opening)
+        schedule.constrained, schedule.left_out = constrained, left_out
+        if box.held is not None:
+            schedule.variables = tuple(box.free.tolist())
         return schedule
 
     @property
@@ -161,13 +161,16 @@ def _opening(run: Run, box: Box, traits: Traits, budget: float, tuning: Tuning) 
         opening = ["sweep", "descent", "sweep"]
     else:
         opening = ["descent", "sweep"] if traits.separable else ["descent"]
-    free = run.best.violation is None
-    each = tuning.opening_evals_per_dim if free else tuning.constrained_opening_evals_per_dim
-    more = int(min(budget / (1 if run.has_gradient else box.dim) / each, tuning.opening_descents))
-    # The second descent tells whether there is just one minimum, and then the hops are dropped.
-    may_hop = more and free and box.held is None and not traits.stochastic
-    hops = ["hop"] * tuning.hops(box.dim, run.has_gradient) if may_hop else []
-    opening += ["descent"] * min(more, 1) + hops + ["descent"] * (more - 1 - bool(hops))
+    unconstrained = run.best.violation is None
+    each = tuning.opening_evals_per_dim
+    if not unconstrained:
+        each = tuning.constrained_opening_evals_per_dim
+    gradients = budget if run.has_gradient else budget / box.dim
+    if more := int(min(gradients / each, tuning.opening_descents)):
+        may_hop = unconstrained and box.held is None and not traits.stochastic
+        hops = ["hop"] * tuning.hops(box.dim, run.has_gradient) if may_hop else []
+        # The second descent tells whether there is just one minimum, and then the hops are dropped.
+        opening += ["descent", *hops] + ["descent"] * (more - 1 - bool(hops))
     if traits.rugged:
         opening = [kind for kind in opening if kind not in ("descent", "hop")]
         if run.best[0] < box.best:  # the caller's guess may lie in the right basin

@@ -20,7 +20,7 @@ _MOVES = (0.1, 0.3)
 
 @attrs.define(eq=False)
 class Starts:
-    """Its points have all the variables of the run."""
+    """Where searches should start, and where not. Its points have all the variables of the run."""
 
     guesses: list[tuple[Array, Scores]] = attrs.field(factory=list)
     """The caller's best points that no descent has started from, the best first."""
@@ -102,19 +102,15 @@ class Survey:
         box, tuning = self.box, self.tuning
         points, values = self._initial_design(budget)
         stochastic = bool(self.run.noisy) or (may_repeat and self._changes(points, values))
-        traits = Traits(noisy=stochastic, stochastic=stochastic)
-        if len(values) and not box.integer.all():
+        traits, has_reals = Traits(noisy=stochastic, stochastic=stochastic), not box.integer.all()
+        if len(values) and has_reals:
             traits = self._with_noise(traits, values)
         if traits.noisy or self.run.best.violation is not None:
             return traits
         affordable = budget > tuning.separable_evals_per_dim * box.dim
-        return attrs.evolve(
-            traits,
-            separable=affordable and self._is_separable(traits, points, values),
-            rugged=not box.integer.all()
-            and not self._has_poles(values)
-            and self._is_rugged(traits),
-        )
+        separable = affordable and self._is_separable(traits, points, values)
+        rugged = has_reals and not self._has_poles(values) and self._is_rugged(traits)
+        return attrs.evolve(traits, separable=separable, rugged=rugged)
 
     def _initial_design(self, budget: float) -> tuple[Array, Array]:
         """Evaluate a Latin hypercube, and return its points with finite values, and those values.
@@ -150,9 +146,8 @@ class Survey:
         if noise.level > tuning.overwhelming_noise * spread:
             return traits  # random noise stays `noisy`, and steps this high are the landscape
         slight = noise.level <= tuning.negligible_noise * spread
-        return attrs.evolve(
-            traits, noisy=traits.noisy and not noise.level, noise=None if slight else noise
-        )
+        noisy = traits.noisy and not noise.level  # a level of 0 means that it could not be measured
+        return attrs.evolve(traits, noisy=noisy, noise=None if slight else noise)
 
     def _is_separable(self, traits: Traits, points: Array, values: Array) -> bool:
         """Tell whether the objective looks like a sum of functions of one variable each.
@@ -168,12 +163,11 @@ class Survey:
         # Alternate variables part all neighbours, and a random half parts pairs further apart.
         swapped = np.array([np.arange(dim), self.rng.permutation(dim)]) % 2 == 0
         children = np.where(swapped[:, None], parents[:, ::-1], parents).reshape(4, dim)
-        before, after = values[:4], self.box.evaluate(self.run, children).value
+        before = values[:4].reshape(2, 2).tolist()
+        after = self.box.evaluate(self.run, children).value.reshape(2, 2).tolist()
         return all(
             abs(sum(old) - sum(new)) <= self._tolerance(traits, max(map(abs, old)))
-            for old, new in zip(
-                before.reshape(2, 2).tolist(), after.reshape(2, 2).tolist(), strict=True
-            )
+            for old, new in zip(before, after, strict=True)
         )
 
     def _has_poles(self, values: Array) -> bool:

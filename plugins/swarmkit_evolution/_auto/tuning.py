@@ -120,6 +120,7 @@ class Tuning:
     same_place: float = 0.03
     # The opening has so many hops for each variable, up to a limit, and as many follow one that
     # finds a better minimum. A given gradient makes them cheap, and multiplies their number.
+    # Hops are for clusters of atoms and the like, in `tests/perf/real.py`, and not for BBOB.
     hops_per_dim: float = 0.4
     most_hops: int = 24
     gradient_hop_factor: float = 5

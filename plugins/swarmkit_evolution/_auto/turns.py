@@ -49,6 +49,11 @@ class State:
     def schedule(self) -> Schedule:
         return self.groups[self.group] if self.groups and self.group is not None else self.ungrouped
 
+    @property
+    def was_first_descent(self) -> bool:
+        """Whether the turn that has just been reported is the descent from the survey's best."""
+        return self.kind == "descent" and self.schedule.turns["descent"] == 1
+
 
 class Turns:
     """One epoch's access to the turns of a run of `owner`."""
@@ -209,13 +214,11 @@ class Turns:
         run, traits = self._run, self._state.ungrouped.traits
         plain = run.best.violation is None and not run.space.integer.any()
         precise = not traits.noise or traits.noise.step < self.tuning.grouping_step
-        suitable = (
-            plain
-            and precise
-            and not (traits.noisy or traits.separable or "grouping" in self._without)
-        )
+        if not (plain and precise) or traits.noisy or traits.separable:
+            return False
         dim = self._state.box.dim
-        return suitable and dim > 2 and self._left() > self.tuning.grouping_evals_per_dim * dim
+        affordable = self._left() > self.tuning.grouping_evals_per_dim * dim
+        return affordable and dim > 2 and "grouping" not in self._without
 
     def _grouped(self) -> list[Schedule]:
         """Return a schedule for each group of variables, if there are several groups."""
@@ -257,9 +260,9 @@ class Turns:
     def _conclude(self, tol: float) -> None:
         """Report where an independent search ended, and seek more agreement where it is cheap."""
         state, schedule, box = self._state, self._state.schedule, self._state.box
-        first = state.kind == "descent" and schedule.turns["descent"] == 1
         from_record = state.turn is not None and (state.turn.start == state.record_x).all()
-        if first or state.kind == "shade" or (state.kind in _FROM_ELSEWHERE and not from_record):
+        apart = state.kind == "shade" or (state.kind in _FROM_ELSEWHERE and not from_record)
+        if apart or state.was_first_descent:
             self._run.conclude(box.embed(self._run, box.best_x[None])[0], box.best)
         least, most = self.tuning.agreeing_descents
         wanted = most if schedule.mostly_agree(tol) else least
@@ -270,8 +273,7 @@ class Turns:
         state, box, schedule = self._state, self._state.box, self._state.schedule
         gap = box.distance(box.best_x, state.record_x)
         if gap < self.tuning.confirmation_distance:
-            first = state.kind == "descent" and schedule.turns["descent"] == 1
-            schedule.confirmations += state.kind in _FROM_ELSEWHERE and not first
+            schedule.confirmations += state.kind in _FROM_ELSEWHERE and not state.was_first_descent
         elif improved:
             schedule.confirmations = 0
         if improved and state.record.value < math.inf:
@@ -313,12 +315,8 @@ class Turns:
         """Tell whether `new` wins by more than two searches that end in one minimum differ."""
         if not new < old:
             return False
-        rounding = self.tuning.rounding
-        if (
-            new.violation is not None
-            and old.violation is not None
-            and new.violation < old.violation
-        ):
-            return not math.isclose(new.violation, old.violation, rel_tol=rounding)
+        rounding, before, after = self.tuning.rounding, old.violation, new.violation
+        if before is not None and after is not None and after < before:
+            return not math.isclose(after, before, rel_tol=rounding)
         error = self._state.schedule.traits.error(float(new.value), at_most=False)
         return not math.isclose(new.value, old.value, rel_tol=rounding, abs_tol=error)

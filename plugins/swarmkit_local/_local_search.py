@@ -78,10 +78,17 @@ def _merit(probe: Probe, space: Space, start: Array) -> Callable[[Array], float]
 def lbfgsb(model: Differences) -> None:
     from scipy.optimize import Bounds, minimize
 
+    def value(move: Array) -> float:
+        return float(model.values(move)[0])
+
+    def gradient(move: Array) -> Array:
+        row: Array = model.jacobian(move)[0]
+        return row
+
     minimize(
-        lambda move: float(model.values(move)[0]),
+        value,
         model.origin,
-        jac=lambda move: model.jacobian(move)[0],
+        jac=gradient,
         method="L-BFGS-B",
         bounds=Bounds(model.lower, model.upper),
         options={"ftol": 1e-15, "gtol": 0, "maxcor": 20, "maxiter": UNLIMITED, "maxfun": UNLIMITED},

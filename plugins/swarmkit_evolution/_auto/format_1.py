@@ -111,7 +111,7 @@ class Turns(turns.Turns):
             box.note(turn.start, self._run.best[0])
             state.search = Sweep(self._rng.permutation(box.dim), member.evals_per_dim)
         else:
-            state.search = member.begin(self._run, box, self._rng, turn.start)  # type: ignore[assignment]
+            state.search = member.begin(self._run, box, self._rng, turn.start)
         if isinstance(state.search, Descent):
             state.search.memory = 0
 

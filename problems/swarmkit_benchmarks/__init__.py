@@ -47,16 +47,14 @@ __all__ = [
 
 @swarmkit.hookimpl
 def swarmkit_register(registry: swarmkit.Registry) -> None:
-    for name, function in FUNCTIONS.items():
-        registry.add_problem(name, function)
+    for problems in (FUNCTIONS, ZDT, DTLZ, CONSTRAINED):
+        for name, problem in problems.items():
+            registry.add_problem(name, problem)
     registry.add_problem("bbob", Bbob)
     registry.add_problem("cec", Cec)
     registry.add_problem("pressure-vessel", PressureVessel)
     registry.add_problem("tension-spring", TensionSpring)
     registry.add_problem("welded-beam", WeldedBeam)
-    for problems in (ZDT, DTLZ, CONSTRAINED):
-        for name, problem in problems.items():
-            registry.add_problem(name, problem)
     registry.add_suite("zdt", zdt)
     registry.add_suite("dtlz", dtlz)
     registry.add_suite("constrained-fronts", constrained_fronts)

@@ -1,7 +1,8 @@
 """The BBOB and CEC functions, as other libraries compute them."""
 
 import functools
-import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import attrs
@@ -71,7 +72,8 @@ class Bbob(swarmkit.Problem):
 @functools.lru_cache(maxsize=128)
 def _from_ioh(problem: Bbob) -> Any:
     """Return ioh's object. It cannot be pickled, so it is kept here and not in the problem."""
-    ioh = _import_extra("ioh", "bbob")
+    with _needing("ioh", "bbob"):
+        import ioh
     return ioh.get_problem(problem.function, problem.instance, problem.dim, ioh.ProblemClass.BBOB)
 
 
@@ -134,14 +136,16 @@ def _functions_of(year: int, dim: int) -> tuple[int, ...]:
 @functools.cache
 def _from_minionpy(problem: Cec) -> Any:
     """Return minionpy's object. It cannot be pickled, so it is kept here and not in the problem."""
-    competition = getattr(_import_extra("minionpy", "cec"), f"CEC{problem.year}Functions")
-    return competition(problem.function, problem.dim)
+    with _needing("minionpy", "cec"):
+        import minionpy
+    return getattr(minionpy, f"CEC{problem.year}Functions")(problem.function, problem.dim)
 
 
-def _import_extra(package: str, extra: str) -> Any:
-    """Return the package behind the problem and the extra of that name, or say how to get it."""
+@contextmanager
+def _needing(package: str, extra: str) -> Iterator[None]:
+    """Say how to get a missing package. A study records the versions of `import` statements."""
     try:
-        return importlib.import_module(package)
+        yield
     except ImportError as error:
         raise SwarmkitError(
             f"The problem {extra} needs the package {package}: pip install 'swarmkit-opt[{extra}]'."

@@ -36,6 +36,8 @@ class TravellingSalesman(swarmkit.Problem):
         instance: The seed of their places.
         file: A TSPLIB file of type TSP or ATSP, in place of random cities. It may have
             coordinates for 100,000 cities or a table of distances for 2,000, in at most 50 MB.
+            Its EDGE_WEIGHT_TYPE is EUC_2D, EUC_3D, CEIL_2D, MAN_2D, MAN_3D, MAX_2D, MAX_3D, ATT,
+            GEO or EXPLICIT, and its table a FULL_MATRIX or any of the eight layouts of a triangle.
     """
 
     cities: int | None = attrs.field(default=None, validator=optional([ge(2), le(MAX_CITIES)]))

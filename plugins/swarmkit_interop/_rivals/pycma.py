@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 from attrs.validators import ge, gt, le, optional
 
-from swarmkit_interop._rivals.rival import Rival, Task, require
+from swarmkit_interop._rivals.rival import Rival, Task
 
 # As in the library's own example for BIPOP. Only restarts with a larger population count.
 _RESTARTS = 9
@@ -33,8 +33,7 @@ class Pycma(Rival):
     popsize: int | None = attrs.field(default=None, validator=optional(ge(3)))
     bipop: bool = True
 
-    def __attrs_pre_init__(self) -> None:
-        require("cma")
+    _package = "cma"
 
     def points_per_epoch(self, dim: int) -> int:
         return self.popsize or 4 + int(3 * math.log(dim))

@@ -11,7 +11,7 @@ from attrs.validators import ge, optional
 
 import swarmkit
 from swarmkit import Array
-from swarmkit_interop._rivals.rival import Rival, Task, require
+from swarmkit_interop._rivals.rival import Rival, Task
 
 _FOR_ONE = {
     "de": "de:DE",
@@ -67,8 +67,7 @@ class Pymoo(Rival):
     algorithm: str | None = attrs.field(default=None, converter=_known)
     pop_size: int | None = attrs.field(default=None, validator=optional(ge(5)))
 
-    def __attrs_pre_init__(self) -> None:
-        require("pymoo")
+    _package = "pymoo"
 
     @property
     def capabilities(self) -> frozenset[str]:  # type: ignore[override]

@@ -8,7 +8,7 @@ import numpy as np
 from attrs.validators import ge, in_
 
 from swarmkit import Array
-from swarmkit_interop._rivals.rival import Rival, Task, require
+from swarmkit_interop._rivals.rival import Rival, Task
 
 Walls = Literal["intermediate", "nearest", "periodic", "random", "reflective", "shrink"]
 
@@ -34,8 +34,7 @@ class Pyswarms(Rival):
     c2: float = 1.49618
     bh_strategy: Walls = attrs.field(default="intermediate", validator=in_(get_args(Walls)))
 
-    def __attrs_pre_init__(self) -> None:
-        require("pyswarms")
+    _package = "pyswarms"
 
     def points_per_epoch(self, dim: int) -> int:
         return self.n_particles

@@ -22,12 +22,6 @@ _SEEDS = 2**31
 _LOOPS = weakref.WeakKeyDictionary[Run, Loop]()
 
 
-def require(package: str) -> None:
-    """Say what to install if a library is missing, without the time that importing it takes."""
-    if importlib.util.find_spec(package) is None:
-        raise swarmkit.SwarmkitError(f"This optimiser needs {package}: pip install {package}")
-
-
 @attrs.frozen(eq=False)
 class Task:
     """A box and a function to minimise in it, as `Rival.solve` gets them.
@@ -110,6 +104,12 @@ class Rival(swarmkit.Optimizer):
     # A library's own operators for orderings and subsets would do better than our encoding.
     capabilities = frozenset({"real", "integer", "choice", "single-objective"})
     uses_global_generators: ClassVar[bool] = True
+    _package: ClassVar[str] = ""
+
+    def __attrs_pre_init__(self) -> None:
+        """Say what to install if a library is missing, without the time that importing it takes."""
+        if (package := self._package) and importlib.util.find_spec(package) is None:
+            raise swarmkit.SwarmkitError(f"This optimiser needs {package}: pip install {package}")
 
     @abc.abstractmethod
     def solve(self, task: Task) -> object:

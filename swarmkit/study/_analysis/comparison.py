@@ -2,9 +2,8 @@
 
 import collections
 import decimal
-import itertools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
 import attrs
@@ -13,6 +12,7 @@ import numpy as np
 from swarmkit._arrays import Array
 from swarmkit.study._analysis import statistics
 from swarmkit.study._analysis.data import Data, Standing
+from swarmkit.study._analysis.statistics import Estimate
 from swarmkit.study._storage.records import Quoted
 
 NO_EVIDENCE, NOT_TESTED = "no evidence", "not tested"
@@ -129,253 +129,228 @@ class Reference(NamedTuple):
         return cls(stated[measure], stated.get(f"{measure}.std"), stated.get(f"{measure}.runs"))
 
 
-class Sample(NamedTuple):
-    """A variant's runs and what they are compared with, in pairs."""
+class Side(NamedTuple):
+    """One side of a comparison: its name, and by seed the value and the standing of each run."""
+
+    name: str | None
+    values: dict[int, float]
+    standings: dict[int, Standing]
+
+    @classmethod
+    def of(cls, data: Data, problem: str, variant: str, measure: str) -> Self:
+        cell = problem, variant, measure
+        return cls(variant, data.by_seed(*cell), data.standings(*cell))
+
+    def arrays(self, seeds: Iterable[int]) -> tuple[Array, Array]:
+        """Return these runs' values, and a row of theirs for each field of `Standing`."""
+        values, standings = zip(*((self.values[s], self.standings[s]) for s in seeds), strict=True)
+        return np.array(values, dtype=float), np.array(standings, dtype=float).T
+
+
+@attrs.frozen
+class Judge:
+    """Compares two sides on one problem and measure.
+
+    Its verdicts only give the direction, until `corrected` has looked at their p.
+    """
 
     problem: str
-    variant: str
-    baseline: str | Reference
-    values: Array
-    """(pairs, 2), on the measure's own scale."""
-    standings: Array
-    """(pairs, 2, the fields of `Standing`)"""
+    measure: str
+    better: str | None
+    """Either "lower" or "higher", or None if neither way is."""
+    alpha: float
     resolution: float = 0.0
     """That of the problem, if the measure is the final value or its error."""
     solvable: bool = False
     """Whether a loss of 0 then means that the known optimum was reached."""
 
+    @classmethod
+    def of(cls, data: Data, problem: str, measure: str) -> Self:
+        judge = cls(problem, measure, data.better(measure), data.manifest.alpha)
+        if not data.is_final(measure):
+            return judge
+        known = data.problems[problem].optimum is not None
+        return attrs.evolve(judge, resolution=data.resolution(problem), solvable=known)
 
-class Groups(NamedTuple):
-    """A variant's runs, and results from elsewhere that share no seeds with them."""
+    def paired(self, ours: Side, theirs: Side) -> Comparison:
+        """Test the runs of the seeds that both sides have."""
+        seeds = [seed for seed in ours.values if seed in theirs.values]
+        values, (failed, violations, losses, tiebreaks) = ours.arrays(seeds)
+        others, (their_failed, their_violations, their_losses, their_ties) = theirs.arrays(seeds)
+        gaps = statistics.differences(losses, their_losses, self.resolution)
+        # A violation, and above all a failure, decides a pair by no stated amount.
+        for pair in ((violations, their_violations), (failed, their_failed)):
+            decisive = statistics.differences(*pair)
+            gaps = np.where(decisive != 0, np.copysign(np.inf, decisive), gaps)
+        nearer = _NEGLIGIBLE * statistics.differences(tiebreaks, their_ties)
+        differences, ranked = self._sign * gaps, self._sign * np.where(gaps == 0, nearer, gaps)
+        p_wilcoxon, effect = statistics.signed_rank(ranked)
+        p_t, mean = statistics.t_test(differences, self.alpha)
+        median = statistics.median_interval(differences, self.alpha)
+        return Comparison(
+            problem=self.problem,
+            variant=str(ours.name),
+            baseline=theirs.name,
+            measure=self.measure,
+            verdict=self._way(effect),
+            p=p_wilcoxon,
+            solved=self._solve(losses, their_losses) and not (failed.any() or their_failed.any()),
+            pairs=len(seeds),
+            failed=int(failed.sum()),
+            baseline_failed=int(their_failed.sum()),
+            lower=int((ranked < 0).sum()),
+            higher=int((ranked > 0).sum()),
+            median=statistics.median(values),
+            baseline_median=statistics.median(others),
+            median_difference=median.value,
+            median_interval=median.interval,
+            mean_difference=mean.value,
+            mean_interval=mean.interval,
+            effect=effect,
+            p_wilcoxon=p_wilcoxon,
+            p_t=p_t,
+        )
 
-    problem: str
-    variant: str
-    baseline: str | None
-    values: Array
-    """(runs,), on the measure's own scale."""
-    standings: Array
-    """(runs, the fields of `Standing`)"""
-    quoted: Quoted
-    losses: Array
-    """The `Standing.loss` of each quoted value."""
-    median: float = _NAN
-    """Of the quoted runs, on the measure's own scale."""
-    resolution: float = 0.0
-    solvable: bool = False
+    def unpaired(self, ours: Side, theirs: Side, quoted: Quoted) -> Comparison:
+        """Test runs against results from elsewhere, as far as their printed digits allow."""
+        values, (failed, violations, losses, _) = ours.arrays(ours.values)
+        losses = np.where(violations > 0, np.inf, losses)
+        their_losses = np.array([each.loss for each in theirs.standings.values()])
+        p_t, mean = self._welch(losses, their_losses, quoted)
+        by_means = Comparison(
+            problem=self.problem,
+            variant=str(ours.name),
+            baseline=theirs.name,
+            measure=self.measure,
+            verdict=self._way(mean.value),
+            p=p_t,
+            solved=self._solve(losses, their_losses) and not failed.any(),
+            pairs=len(losses),
+            failed=int(failed.sum()),
+            median=statistics.median(values),
+            mean_difference=mean.value,
+            mean_interval=mean.interval,
+            p_t=p_t,
+        )
+        if quoted.is_mean:
+            return by_means
+        # Runs that end in the same local optimum would otherwise differ by their rounding alone.
+        digits, offset = max(map(_digits, quoted.values)), quoted.optimum
+        rounded = np.array([float(f"{loss + offset:.{digits}g}") - offset for loss in losses])
+        rounded[losses == 0] = 0
+        p, effect = statistics.rank_sum(rounded, their_losses, self.resolution)
+        return attrs.evolve(
+            by_means,
+            verdict=self._way(effect),
+            p=p,
+            baseline_median=statistics.median(np.array([*theirs.values.values()])),
+            median_difference=statistics.median(losses) - statistics.median(their_losses),
+            effect=effect,
+            p_wilcoxon=p,
+        )
+
+    def _welch(self, losses: Array, others: Array, quoted: Quoted) -> tuple[float, Estimate]:
+        finite = losses[np.isfinite(losses)]
+        ours, theirs = statistics.summarize(finite), statistics.summarize(others)
+        spread = theirs.deviation if quoted.deviation is None else quoted.deviation
+        if not np.isfinite(spreads := [ours.deviation, spread]).all():
+            return _NAN, Estimate()
+        gap, rounding = ours.mean - theirs.mean, 0.0
+        if quoted.is_mean and (printed := quoted.values[0]):
+            last_place = decimal.Decimal(repr(printed)).adjusted() + 1 - _digits(printed)
+            rounding = 0.5 * 10.0**last_place
+        if abs(gap) <= max(rounding, self.resolution):
+            gap = 0.0
+        counts = [len(finite), quoted.runs]
+        p, mean = statistics.welch(self._sign * gap, spreads, counts, self.alpha)
+        if len(finite) < len(losses):  # beside failed or infeasible runs, the rest can only lose
+            return p if gap > 0 else 1.0, Estimate(self._sign * math.inf)
+        return p, mean
+
+    def _solve(self, *sides: Array) -> bool:
+        most = (len(losses) and np.mean(losses == 0) >= _MOST_RUNS for losses in sides)
+        return self.solvable and all(most)
+
+    @property
+    def _sign(self) -> int:
+        return -1 if self.better == "higher" else 1
+
+    def _way(self, direction: float) -> str:
+        way = "lower" if direction < 0 else "higher"
+        if self.better is None:
+            return way
+        return "better" if way == self.better else "worse"
 
 
 def between(data: Data, measure: str, cells: Iterable[tuple[str, str, str]]) -> list[Comparison]:
     """For each problem, variant and baseline, compare the two if at least one was run here."""
-    samples: list[Sample | Groups] = []
-    turned = set()
+    found = []
     for problem, *pair in cells:
-        if turn := pair[0] in data.manifest.quoted:
-            pair.reverse()
-        variant, baseline = pair
-        if variant in data.manifest.quoted:
+        judge, quoted = Judge.of(data, problem, measure), data.problems[problem].quoted
+        first, second = (Side.of(data, problem, name, measure) for name in pair)
+        if not (first.values and second.values) or all(name in quoted for name in pair):
             continue
-        if turn:
-            turned.add((problem, variant, baseline))
-        if baseline not in data.manifest.quoted:
-            values = _paired(*(data.by_seed(problem, name, measure) for name in pair))
-            ranked = _paired(*(data.standings(problem, name, measure) for name in pair))
-            samples.append(Sample(problem, variant, baseline, values, ranked))
-        elif theirs := data.standings(problem, baseline, measure):
-            ours, losses = _group(data, problem, variant, measure), _rows(theirs)[:, 2]
-            median = data.summary(problem, baseline, data.values(problem, baseline, measure)).median
-            quoted = data.problems[problem].quoted[baseline]
-            samples.append(Groups(problem, variant, baseline, *ours, quoted, losses, median))
-    return [
-        mirrored(each) if (each.problem, each.variant, each.baseline) in turned else each
-        for each in _judge_in_families(data, measure, samples)
-    ]
+        if pair[0] in quoted:
+            found.append(mirrored(judge.unpaired(second, first, quoted[pair[0]])))
+        elif pair[1] in quoted:
+            found.append(judge.unpaired(first, second, quoted[pair[1]]))
+        elif first.values.keys() & second.values.keys():
+            found.append(judge.paired(first, second))
+    return _corrected_in_families(data, found)
 
 
 def to_references(
     data: Data, measure: str, references: Mapping[str, Reference]
 ) -> list[Comparison]:
     """Compare every variant with the reference of each of these problems."""
-    samples: list[Sample | Groups] = []
-    for (problem, reference), variant in itertools.product(references.items(), data.variants):
-        value, deviation, runs = reference
-        ours = data.by_seed(problem, variant, measure)
-        # A failed run loses to anything. Each of the others may have an optimum of its own.
-        losses = {r.seed: data.loss(r, measure, value) for r in data.records[problem, variant]}
-        if runs:
-            quoted = Quoted(values=[value], runs=int(runs), deviation=deviation)
-            group, theirs = _group(data, problem, variant, measure), np.array([*losses.values()])
-            samples.append(Groups(problem, variant, None, *group, quoted, theirs))
-        else:
-            fixed = {seed: Standing(False, 0.0, losses.get(seed, 0.0)) for seed in ours}
-            values = _paired(ours, dict.fromkeys(ours, value))
-            ranked = _paired(data.standings(problem, variant, measure), fixed)
-            samples.append(Sample(problem, variant, reference, values, ranked))
-    return _judge_in_families(data, measure, samples)
+    found = [
+        _to_reference(data, Judge.of(data, problem, measure), ours, reference)
+        for problem, reference in references.items()
+        for variant in data.variants
+        if (ours := Side.of(data, problem, variant, measure)).values
+    ]
+    return _corrected_in_families(data, found)
 
 
-def _group(data: Data, problem: str, variant: str, measure: str) -> tuple[Array, Array]:
-    return data.values(problem, variant, measure), _rows(data.standings(problem, variant, measure))
+def _to_reference(data: Data, judge: Judge, ours: Side, reference: Reference) -> Comparison:
+    value, deviation, runs = reference
+    fixed = {  # each run may have had an optimum of its own
+        run.seed: Standing(False, 0.0, data.loss(run, judge.measure, value))
+        for run in data.records[judge.problem, str(ours.name)]
+    }
+    if runs:
+        quoted = Quoted(values=[value], runs=int(runs), deviation=deviation)
+        return judge.unpaired(ours, Side(None, {}, fixed), quoted)
+    fixed = dict.fromkeys(ours.values, Standing(False, 0.0, 0.0)) | fixed  # for the failed runs
+    each = judge.paired(ours, Side(None, dict.fromkeys(fixed, value), fixed))
+    if deviation is None:  # it may be a mean, and no test is sound without its spread
+        return attrs.evolve(each, p=_NAN, p_wilcoxon=_NAN, p_t=_NAN)
+    if abs(each.effect) == 1:
+        return each
+    # Most skewed runs lie on one side of their own mean, so ranks alone prove nothing.
+    if np.sign(each.mean_difference) != np.sign(each.effect):
+        return attrs.evolve(each, p=1.0)
+    return each if math.isinf(each.mean_difference) else attrs.evolve(each, p=max(each.p, each.p_t))
 
 
-def _rows(standings: Mapping[int, Standing]) -> Array:
-    return np.array([*standings.values()], dtype=float)
-
-
-def _paired(ours: Mapping[int, object], theirs: Mapping[int, object]) -> Array:
-    return np.array([(ours[seed], theirs[seed]) for seed in ours if seed in theirs], dtype=float)
-
-
-def _judge_in_families(
-    data: Data, measure: str, samples: list[Sample | Groups]
-) -> list[Comparison]:
-    """Judge together the samples that one correction covers."""
+def _corrected_in_families(data: Data, comparisons: Iterable[Comparison]) -> list[Comparison]:
     families = collections.defaultdict(list)
-    for sample in samples:
-        if data.is_final(measure):
-            known = data.problems[sample.problem].optimum is not None
-            sample = sample._replace(resolution=data.resolution(sample.problem), solvable=known)
-        families[sample.problem if data.manifest.correction == "problem" else ""].append(sample)
-    better, alpha = data.better(measure), data.manifest.alpha
-    return [each for family in families.values() for each in judge(family, measure, better, alpha)]
+    for each in comparisons:
+        families[each.problem if data.manifest.correction == "problem" else ""].append(each)
+    return [each for family in families.values() for each in corrected(family, data.manifest.alpha)]
 
 
-def judge(
-    samples: Sequence[Sample | Groups], measure: str, better: str | None, alpha: float
-) -> list[Comparison]:
-    """Compare each sample, correcting for their number. `better` is "lower", "higher" or None."""
-    alone = []
-    for sample in (each for each in samples if len(each.values)):
-        if isinstance(sample, Groups):
-            alone.append(_compare_groups(sample, measure, better, alpha))
-        else:
-            alone.append(_compare(sample, measure, better, alpha))
-    uncorrected = np.array([(each.p, each.p_wilcoxon, each.p_t) for each in alone]).reshape(-1, 3)
-    judged = []
-    for each, p, p_wilcoxon, p_t in zip(alone, *map(statistics.holm, uncorrected.T), strict=True):
+def corrected(family: Sequence[Comparison], alpha: float) -> Iterator[Comparison]:
+    """Correct each p for the number of comparisons, and keep the verdicts that still hold."""
+    columns = np.transpose([(each.p, each.p_wilcoxon, each.p_t) for each in family])
+    for each, p, p_wilcoxon, p_t in zip(family, *map(statistics.holm, columns), strict=True):
         each = attrs.evolve(each, p=p, p_wilcoxon_holm=p_wilcoxon, p_t_holm=p_t)
         if p < alpha:
-            judged.append(attrs.evolve(each, solved=False))
+            yield attrs.evolve(each, solved=False)
         else:
-            judged.append(attrs.evolve(each, verdict=NOT_TESTED if math.isnan(p) else NO_EVIDENCE))
-    return judged
-
-
-def _compare(sample: Sample, measure: str, better: str | None, alpha: float) -> Comparison:
-    """Test one sample. Its verdict only gives the direction, until `judge` has looked at p."""
-    sign, baseline = -1 if better == "higher" else 1, sample.baseline
-    differences, ranked = (sign * each for each in _differences(sample))
-    p_wilcoxon, effect = statistics.signed_rank(ranked)
-    p_t, mean = statistics.t_test(differences, alpha)
-    p = p_wilcoxon
-    if isinstance(baseline, Reference):
-        if baseline.deviation is None:  # it may be a mean, and no test is sound without its spread
-            p = p_wilcoxon = p_t = math.nan
-        elif abs(effect) < 1:
-            # Most skewed runs lie on one side of their own mean, so ranks alone prove nothing.
-            p_mean = 0.0 if math.isinf(mean.value) else p_t
-            p = max(p, p_mean) if np.sign(mean.value) == np.sign(effect) else 1.0
-    median = statistics.median_interval(differences, alpha)
-    failed, _, losses, _ = sample.standings.T
-    solved = (losses == 0).mean(axis=1).min() >= _MOST_RUNS
-    return Comparison(
-        problem=sample.problem,
-        variant=sample.variant,
-        baseline=baseline if isinstance(baseline, str) else None,
-        measure=measure,
-        verdict=_way(effect, better),
-        p=p,
-        solved=bool(sample.solvable and solved and not failed.any()),
-        pairs=len(differences),
-        failed=int(failed[0].sum()),
-        baseline_failed=int(failed[1].sum()),
-        lower=int((ranked < 0).sum()),
-        higher=int((ranked > 0).sum()),
-        median=statistics.median(sample.values[:, 0]),
-        baseline_median=statistics.median(sample.values[:, 1]),
-        median_difference=median.value,
-        median_interval=median.interval,
-        mean_difference=mean.value,
-        mean_interval=mean.interval,
-        effect=effect,
-        p_wilcoxon=p_wilcoxon,
-        p_t=p_t,
-    )
-
-
-def _differences(sample: Sample) -> tuple[Array, Array]:
-    """Return the differences in loss, and the same with their ties broken, for ranking."""
-    failed, violations, losses, tiebreaks = sample.standings.T
-    differences = statistics.differences(losses[0], losses[1], sample.resolution)
-    for ours, theirs in (violations, failed):  # these decide a pair, by no stated amount
-        gaps = statistics.differences(ours, theirs)
-        differences = np.where(gaps != 0, np.copysign(np.inf, gaps), differences)
-    nearer = _NEGLIGIBLE * statistics.differences(tiebreaks[0], tiebreaks[1])
-    return differences, np.where(differences == 0, nearer, differences)
-
-
-def _compare_groups(groups: Groups, measure: str, better: str | None, alpha: float) -> Comparison:
-    """Test runs against quoted results, as far as the digits that those were printed with allow."""
-    sign, quoted, theirs = -1 if better == "higher" else 1, groups.quoted, groups.losses
-    failed, violations, losses, _ = groups.standings.T
-    ours = np.where(violations > 0, np.inf, losses)
-    p_t, mean = _welch(ours, groups, sign, alpha)
-    p, direction = p_t, mean.value
-    p_wilcoxon = effect = median_gap = _NAN
-    if not quoted.is_mean:
-        # Runs that end in the same local optimum would otherwise differ by their rounding alone.
-        digits, offset = max(map(_digits, quoted.values)), quoted.optimum
-        rounded = np.array([float(f"{loss + offset:.{digits}g}") - offset for loss in ours])
-        rounded[ours == 0] = 0
-        p, direction = p_wilcoxon, effect = statistics.rank_sum(rounded, theirs, groups.resolution)
-        median_gap = statistics.median(ours) - statistics.median(theirs)
-    solved = all(len(each) and np.mean(each == 0) >= _MOST_RUNS for each in (ours, theirs))
-    return Comparison(
-        problem=groups.problem,
-        variant=groups.variant,
-        baseline=groups.baseline,
-        measure=measure,
-        verdict=_way(direction, better),
-        p=p,
-        solved=bool(groups.solvable and solved and not failed.any()),
-        pairs=len(ours),
-        failed=int(failed.sum()),
-        median=statistics.median(groups.values),
-        baseline_median=groups.median,
-        median_difference=median_gap,
-        mean_difference=mean.value,
-        mean_interval=mean.interval,
-        effect=effect,
-        p_wilcoxon=p_wilcoxon,
-        p_t=p_t,
-    )
-
-
-def _welch(
-    losses: Array, groups: Groups, sign: int, alpha: float
-) -> tuple[float, statistics.Estimate]:
-    finite, quoted = losses[np.isfinite(losses)], groups.quoted
-    ours, theirs = statistics.summarize(finite), statistics.summarize(groups.losses)
-    spreads = [ours.deviation, theirs.deviation if quoted.deviation is None else quoted.deviation]
-    if not np.isfinite(spreads).all():
-        return _NAN, statistics.Estimate()
-    gap, rounding = ours.mean - theirs.mean, 0.0
-    if quoted.is_mean and (printed := quoted.values[0]):
-        rounding = 0.5 * 10.0 ** (decimal.Decimal(repr(printed)).adjusted() + 1 - _digits(printed))
-    if abs(gap) <= max(rounding, groups.resolution):
-        gap = 0.0
-    p, mean = statistics.welch(sign * gap, spreads, [len(finite), quoted.runs], alpha)
-    if len(finite) < len(losses):  # beside failed or infeasible runs, the rest can only lose
-        return p if gap > 0 else 1.0, statistics.Estimate(sign * math.inf)
-    return p, mean
+            yield attrs.evolve(each, verdict=NOT_TESTED if math.isnan(p) else NO_EVIDENCE)
 
 
 def _digits(value: float) -> int:
     """Return how many digits a number from elsewhere was printed with."""
     return max(len(decimal.Decimal(repr(value)).normalize().as_tuple().digits), _PRINTED_DIGITS)
-
-
-def _way(direction: float, better: str | None) -> str:
-    way = "lower" if direction < 0 else "higher"
-    if better is None:
-        return way
-    return "better" if way == better else "worse"

@@ -123,7 +123,7 @@ def t_test(differences: Array, alpha: float) -> tuple[float, Estimate]:
 
 
 def welch(
-    gap: float, spreads: list[float], counts: list[float], alpha: float
+    gap: float, spreads: list[float], counts: Sequence[float], alpha: float
 ) -> tuple[float, Estimate]:
     """Return the two-sided p of Welch's (1947) test for a gap between two means, and its interval.
 

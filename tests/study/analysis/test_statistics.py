@@ -14,7 +14,7 @@ from scipy import stats
 
 from swarmkit.study import Curve, Study, Variant
 from swarmkit.study._analysis import statistics
-from swarmkit.study._analysis.comparison import Sample, judge
+from swarmkit.study._analysis.comparison import Judge, Side, corrected
 from swarmkit.study._analysis.data import Standing
 from swarmkit_pso import SwarmHook
 
@@ -25,14 +25,18 @@ DRUG_2 = np.array([1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4])
 MAIZE = np.array([49, -67, 8, 16, 6, 23, 28, 41, 14, 29, 56, 24, 75, 60, -48.0])
 
 
-def sample(values, others, sign=1):
-    pairs = np.column_stack([values, others]).astype(float)
-    standings = [[Standing(False, 0, sign * value) for value in pair] for pair in pairs]
-    return Sample("p", "v", "b", pairs, np.array(standings))
+def judged(pairs, better="lower"):
+    def side(values):
+        sign = -1 if better == "higher" else 1
+        standings = [Standing(False, 0, sign * value) for value in values]
+        return Side("v", dict(enumerate(values)), dict(enumerate(standings)))
+
+    judge = Judge("p", "fun", better, 0.05)
+    return [*corrected([judge.paired(side(ours), side(theirs)) for ours, theirs in pairs], 0.05)]
 
 
 def compared(values, others, better="lower"):
-    return judge([sample(values, others, -1 if better == "higher" else 1)], "fun", better, 0.05)[0]
+    return judged([(values, others)], better)[0]
 
 
 @pytest.mark.parametrize("scale", [1, 1e-200, 1e200])
@@ -108,7 +112,7 @@ def test_holm_by_hand():
 
 def test_the_verdict_is_corrected_for_the_other_comparisons():
     zeros = np.zeros(15)
-    first, _ = judge([sample(MAIZE, zeros), sample(zeros, zeros)], "fun", "lower", 0.05)
+    first, _ = judged([(MAIZE, zeros), (zeros, zeros)])
     assert (first.p_wilcoxon_holm, first.p_t_holm) == (2 * first.p_wilcoxon, 2 * first.p_t)
     assert first.verdict == "no evidence"
 

@@ -1,5 +1,6 @@
 """Checking a whole study and building all that it names, before anything runs."""
 
+import collections
 import difflib
 import functools
 import hashlib
@@ -21,6 +22,7 @@ from swarmkit._problem.problem import Problem
 from swarmkit._problem.senses import DEFAULT_SIZE, Goal
 from swarmkit._registry.discovery import load_registry
 from swarmkit._registry.registry import Registry
+from swarmkit._registry.spec import format_value
 from swarmkit._sources import path_digest
 from swarmkit.study._design.citations import citations
 from swarmkit.study._design.definition import Definition, Settings, Unstated, Variant
@@ -42,6 +44,7 @@ MAX_RUNS = 1_000_000
 MAX_BATCH_EPOCHS = 1_000_000
 # How like an optimiser's name a variant's must be, to be taken for a slip of the pen.
 _ALIKE = 0.8
+_QUOTED = re.compile(r'("[^"]*")+')
 
 
 @attrs.frozen(eq=False)
@@ -163,7 +166,7 @@ def make_design(study: Definition) -> Design:
         quoted={name: one_line(path.name) for name, path in files.items()},
         citations=citations(registry, specs, built),
     )
-    return Design(_without_secrets(manifest, parts), cells, plugins)
+    return Design(_without_secrets(_without_folders(manifest), parts), cells, plugins)
 
 
 def plan_for(problem: Problem, variant: Algorithm, options: Options, goal: Goal | None) -> Plan:
@@ -245,6 +248,32 @@ def _cell(name: str, problem: Part, variant: Part, options: Options, goal: Goal 
         epochs = (plan.limits.max_evals or 0) // plan.optimizer.points_per_epoch(plan.space.dim)
     size = max(min(plan.batch_size, MAX_BATCH_EPOCHS // (epochs + 1)), 1)
     return Cell(name, problem, variant, options, goal, 1 if instances else size)
+
+
+def _without_folders(manifest: Manifest) -> Manifest:
+    """Keep of each absolute path only as much as tells it from the others, since it is private."""
+    paths = {name: Path(name).parts for name in manifest.sources}
+    ends = (parts[i:] for parts in {*paths.values()} for i in range(len(parts)))
+    counts = collections.Counter(ends)
+    short = {}
+    for name, parts in paths.items():
+        if Path(name).is_absolute():
+            start = max(i for i in range(len(parts)) if counts[parts[i:]] == 1)
+            short[name] = Path(*parts[start:]).as_posix()
+    in_specs = {format_value(name): format_value(end) for name, end in short.items()}
+
+    def shorten(spec: str) -> str:
+        return _QUOTED.sub(lambda match: in_specs.get(match[0], match[0]), spec)
+
+    return attrs.evolve(
+        manifest,
+        sources={short.get(name, name): mark for name, mark in manifest.sources.items()},
+        problems=[attrs.evolve(each, spec=shorten(each.spec)) for each in manifest.problems],
+        variants=[
+            attrs.evolve(each, optimizer=shorten(each.optimizer), hooks=[*map(shorten, each.hooks)])
+            for each in manifest.variants
+        ],
+    )
 
 
 def _without_secrets(manifest: Manifest, parts: list[Part]) -> Manifest:

@@ -121,3 +121,14 @@ def test_nor_has_a_name_that_is_made_from_a_spec(project):
 def test_runs_with_another_hidden_value_are_others(project):
     studies = [Study({"p": Hidden(key)}, {"a": "random"}, seeds=1, max_evals=2) for key in "aab"]
     assert [each.run("out", workers=1, report=False).made for each in studies] == [1, 0, 1]
+
+
+def test_no_file_tells_where_the_study_lies(project):
+    Path("other").mkdir()
+    Path("other/number.txt").write_text("2")
+    project.edit("study.toml", "rastrigin(dim=3, shift=true)", "near(file=other/number.txt)")
+    project.edit("study.toml", "seeds = 7\nepochs = 12", "seeds = 1\nepochs = 0")
+    manifest = project.run()._data.manifest
+    assert leaks(str(project.folder.parent)) == []
+    assert {"idea.py", "other/number.txt"} < manifest.sources.keys()
+    assert manifest.problems[0].spec == 'near(file="other/number.txt")'

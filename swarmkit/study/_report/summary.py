@@ -91,7 +91,9 @@ def _on_several_problems(findings: Findings, lead: str) -> tuple[str, str]:
         f"{variant} is better than {baseline} on {tally.wins or 'none'} of {sum(tally):,} "
         f"problems and worse on {tally.losses or 'none'}"
     )
-    if verdict == NO_EVIDENCE and tally.ties < sum(tally):
+    if tally.ties == sum(tally):
+        outcome = f"{variant} cannot be told from {baseline} on any of {tally.ties:,} problems"
+    elif verdict == NO_EVIDENCE:
         outcome += ", which chance alone could give"
     if speeds:
         outcome += f"; both solved {len(speeds):,}, where it is faster on {faster}"
@@ -193,7 +195,7 @@ def as_terminal_text(findings: Findings) -> str:
     if len(data.records) > _FEW_CELLS:
         shown.append(tables.rank_table(findings))
     if len(data.records) <= _MAX_CELLS or len(data.problems) == 1:
-        shown += [*tables.verdicts(findings, own=True), tables.common_figures(data)]
+        shown += [*tables.verdicts(findings), tables.common_figures(data)]
     parts = [paragraph(str(headline(findings))), *(as_text(each) for each in shown if each.rows)]
     if findings.verdicts:
         parts.append(paragraph(conventions(findings)))

@@ -165,16 +165,13 @@ def _sides(findings: Findings, varying: str) -> tuple[str, str]:
     return (pivot, varying) if pivot == findings.candidate else (varying, pivot)
 
 
-def verdicts(findings: Findings, own: bool = False) -> list[Table]:
-    """Return the short form of the comparisons, the primary measure's first.
-
-    A verdict is that of the candidate, as papers give it, or with `own` that of its row's variant.
-    """
+def verdicts(findings: Findings) -> list[Table]:
+    """Return the short form of the comparisons, the primary measure's first."""
     data = findings.data
     judged = [name for name in data.figures if name in data.manifest.better]
     tables = []
     for measure in dict.fromkeys([data.primary, TO_SOLVE, *judged]):
-        tables += [_brief(findings, measure, own), *_references(data, measure)]
+        tables += [_brief(findings, measure), *_references(data, measure)]
     return [table for table in (*tables, _feasibility(data)) if table.rows]
 
 
@@ -249,21 +246,21 @@ def _feasibility(data: Data) -> Table:
     return _by_cell(data, "Feasible runs", ["feasible", "violation"], rows, note=note)
 
 
-def _brief(findings: Findings, measure: str, own: bool) -> Table:
+def _brief(findings: Findings, measure: str) -> Table:
+    """A verdict is that of its row's variant, since it stands beside that variant's figures."""
     data, compared, rows = findings.data, findings.on(measure), []
     solved = {problem for problem, _ in compared}
     for problem in (name for name in data.problems if measure != TO_SOLVE or name in solved):
         for variant, averages in _averages(data, problem, measure).items():
             verdict = p = ""
             if each := compared.get((problem, variant)):
-                each = mirrored(each) if own and variant == each.baseline else each
+                each = mirrored(each) if variant == each.baseline else each
                 verdict, p = verdict_of(each), number(each.p, 2)
             rows.append([problem, variant, verdict, *averages, p])
     title, header = title_of(data, measure), ["verdict", "median", "mean", "p (Holm)"]
     if not compared:
         return _by_cell(data, title, header[1:3], [[*row[:2], *row[3:5]] for row in rows])
-    first, second = ("each variant", findings.pivot) if own else _sides(findings, "each variant")
-    return _by_cell(data, f"{title}: {first} against {second}", header, rows, 3)
+    return _by_cell(data, f"{title}: each variant against {findings.pivot}", header, rows, 3)
 
 
 def _averages(data: Data, problem: str, measure: str) -> dict[str, tuple[str, str]]:

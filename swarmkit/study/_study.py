@@ -57,7 +57,7 @@ class Study(Definition):
             budget, or else 2,000 evaluations for each variable.
         evals_per_dim: In place of `max_evals`, so many evaluations for each variable.
         baseline: The variant that the others are tested against. By default it is the first, or
-            the next if only the first is run here.
+            the next if the first is the candidate or the only one that is run here.
         candidate: The variant that the report is about, and sets against every other one.
         target: The value at which a run counts as a success, for problems with none of their own.
             By default it is a known optimum plus the error floor, or plus 1e-8.
@@ -178,6 +178,8 @@ def compare(
         variants.append(Variant(each))
         if hooks and (len(variants) == 1 or _can_take(each, hooks, settings)):
             variants.append(Variant(each, hooks))
+    if hooks and not variants:
+        raise SwarmkitError("The hooks need an optimiser to run with.")
     variants += map(Variant, listed(rivals))
     if ablate and not hooks:
         raise SwarmkitError("There is nothing to ablate: give the hooks that are to be left out.")

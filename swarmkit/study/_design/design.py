@@ -177,15 +177,17 @@ def _roles(study: Definition, names: list[str], run_here: list[str]) -> tuple[st
     """Return the baseline and any candidate."""
     if not run_here:
         raise SwarmkitError("The study has nothing to run. Add a variant with an optimizer.")
-    if study.baseline is not None:
-        baseline = find_name("baseline", study.baseline, names)
-    elif run_here == names[:1] != names:  # the study is about its one variant
-        baseline = names[1]
+    candidate = study.candidate
+    if candidate is not None:
+        candidate = find_name("candidate", candidate, run_here)
+    if study.baseline is None:
+        subject = run_here[0] if len(run_here) == 1 else candidate
+        baseline = next((name for name in names if name != subject), names[0])
     else:
-        baseline = names[0]
-    if study.candidate is None:
-        return baseline, None
-    return baseline, find_name("candidate", study.candidate, {*run_here} - {baseline})
+        baseline = find_name("baseline", study.baseline, names)
+    if candidate == baseline:
+        raise SwarmkitError(f"The candidate {candidate!r:.200} needs another variant as baseline.")
+    return baseline, candidate
 
 
 def _is_quoted(variant: Variant) -> bool:

@@ -252,3 +252,15 @@ def test_the_manuals_study_files_are_sound(file, tmp_path, request):
         "limited-data-claims": 160,
     }
     assert size == small[file.stem] if file.stem in small else size >= 240
+
+
+def test_a_candidate_that_comes_first_is_not_its_own_baseline():
+    variants = {"idea": "pso", "plain": "adpso", "rival": "de"}
+    assert make_design(Study("sphere", variants, candidate="idea")).manifest.baseline == "plain"
+    with pytest.raises(SwarmkitError, match="needs another variant as baseline"):
+        make_design(Study("sphere", variants, candidate="idea", baseline="idea"))
+
+
+def test_hooks_without_an_optimiser_are_refused(tmp_path):
+    with pytest.raises(SwarmkitError, match="need an optimiser"):
+        compare("sphere", "elitism", optimizer=[], rivals=["pso", "de"], out=tmp_path)

@@ -69,7 +69,6 @@ class Data:
     records: dict[tuple[str, str], list[Record]]
     """The finished runs, by problem and variant, in the order of the seeds."""
     _failures: dict[tuple[str, str], list[Failure]]
-    _keys: dict[tuple[str, str], str]
     plugins: Sequence[Path] = ()
     """Local plugin files, which may add plots."""
     _normalisations: dict[tuple[str, int | None], Normalisation] = attrs.field(factory=dict)
@@ -78,12 +77,11 @@ class Data:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        records, failures, keys = {}, {}, {}
+        records, failures = {}, {}
         with Store.open(folder) as store:
             manifest = store.manifest()
             for problem, variant, key in manifest.cells():
                 cell = problem.name, variant
-                keys[cell] = key
                 stored, errors = store.records(key, problem, variant), store.failures(key)
                 records[cell] = [stored[seed] for seed in manifest.seeds if seed in stored]
                 failures[cell] = [
@@ -91,7 +89,7 @@ class Data:
                     for seed in manifest.seeds
                     if seed in errors
                 ]
-        data = cls(folder.absolute(), manifest, records, failures, keys)
+        data = cls(folder.absolute(), manifest, records, failures)
         for name in data.problems if manifest.indicator else ():
             data._measure_fronts(name)
         return data
@@ -234,12 +232,6 @@ class Data:
         solved = run.optimum is not None and abs(error) < self.resolution(run.problem)
         return 0.0 if solved else error
 
-    def references(self, measure: str) -> dict[str, float]:
-        entries = self.problems.items()
-        return {
-            name: each.reference[measure] for name, each in entries if measure in each.reference
-        }
-
     def errors(self, problem: str, variant: str) -> Array:
         """Return what tables and plots show: `error_of` each run's value on the primary measure."""
         if variant in self.manifest.quoted:
@@ -277,8 +269,7 @@ class Data:
     def curves(self, problem: str, variant: str) -> dict[int, Curve]:
         if not self.manifest.indicator:
             return self._stored(problem, variant, Store.curves)
-        read = functools.partial(Store.stages, problem=self.problems[problem])
-        stages, curves = self._stored(problem, variant, read), {}
+        stages, curves = self._stored(problem, variant, Store.stages, self.problems[problem]), {}
         for run in self.records[problem, variant]:
             fronts, scale = stages[run.seed], self.normalisation(run)
             values = [scale.indicator(self.primary, front) for front in fronts.values()]
@@ -289,8 +280,7 @@ class Data:
     def fronts(self, problem: str, variant: str) -> dict[int, StoredFront]:
         if not self.manifest.indicator:
             raise SwarmkitError("The study's problems have a single objective, and so no fronts.")
-        read = functools.partial(Store.fronts, problem=self.problems[problem])
-        return self._stored(problem, variant, read)
+        return self._stored(problem, variant, Store.fronts, self.problems[problem])
 
     def normalisation(self, run: Record) -> Normalisation:
         return self._normalisations[self._instance(run)]
@@ -298,13 +288,17 @@ class Data:
     def traces(
         self, problem: str, variant: str, name: str, seed: int | None = None
     ) -> dict[int, Trace]:
-        return self._stored(problem, variant, lambda store, key: store.traces(key, name, seed))
+        return self._stored(problem, variant, Store.traces, name, seed)
 
     def trace_names(self, cell: tuple[str, str] | None = None) -> list[str]:
         """Return the names of the traces of one problem and variant, or of all."""
         keys = [self._keys[cell]] if cell else self._keys.values()
         with Store.open(self.folder) as store:
             return sorted({name for key in keys for name in store.trace_names(key)})
+
+    @functools.cached_property
+    def _keys(self) -> dict[tuple[str, str], str]:
+        return {(problem.name, variant): key for problem, variant, key in self.manifest.cells()}
 
     def _quoted_values(self, problem: str, variant: str, measure: str) -> Array:
         entry, errors = self.problems[problem], self.errors(problem, variant)
@@ -317,7 +311,8 @@ class Data:
     def _floor(self, run: Record) -> float:
         if run.optimum is None:
             return 0.0
-        return max(self.manifest.error_floor, _ROUNDING * math.ulp(run.optimum) * bool(run.optimum))
+        rounding = _ROUNDING * math.ulp(run.optimum) if run.optimum else 0.0
+        return max(self.manifest.error_floor, rounding)
 
     def _default_floor(self, problem: str) -> float:
         """Return `SOLVED`, or less for a problem with a stricter target or in tiny units."""
@@ -380,10 +375,10 @@ class Data:
                 run.figures["points"] = len(front)
 
     def _stored(
-        self, problem: str, variant: str, read: Callable[[Store, str], dict[int, _Item]]
+        self, problem: str, variant: str, read: Callable[..., dict[int, _Item]], *arguments: object
     ) -> dict[int, _Item]:
         """Read something of each run of a cell. The store may hold other seeds as well."""
         with Store.open(self.folder) as store:
-            stored = read(store, self._keys[problem, variant])
+            stored = read(store, self._keys[problem, variant], *arguments)
         seeds = (record.seed for record in self.records[problem, variant])
         return {seed: stored[seed] for seed in seeds if seed in stored}

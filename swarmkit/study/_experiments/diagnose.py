@@ -191,11 +191,6 @@ class Bias:
         hooks_add: Whether the hooks make it stronger; None if no hooks were given.
         summary: The answer in plain words.
         contrasts: The tests that it rests on, each with a `function`, `change`, `ratio` and `p`.
-
-    >>> from swarmkit.study import diagnose
-    >>> bias = diagnose("random", dim=2, seeds=11, evals_per_dim=10, workers=1).scale_bias
-    >>> bias.found, bias.p, bias.contrasts[0].ratio
-    (False, 1.0, 1.0)
     """
 
     found: bool
@@ -221,13 +216,6 @@ class Diagnosis:
         max_evals: The budget of each run.
         alpha: The accepted chance of a false finding, for each question.
         seed: The seed that picked the runs, the shifts and the rotations.
-
-    >>> from swarmkit.study import diagnose
-    >>> print(diagnose("random", dim=2, seeds=11, evals_per_dim=10, workers=1))
-    Diagnosis of random
-    ...
-    Scale: No evidence that the units of the variables or of the values matter.
-    ...
     """
 
     variant: str
@@ -339,7 +327,7 @@ def _summary(check: Check, found: Sequence[Contrast]) -> str:
         return f"No evidence that {check.subject}."
     # Where no pair of runs finished, there is no ratio, and no change could matter more.
     worst = max(found, key=lambda each: np.nan_to_num(abs(np.log(each.ratio)), nan=math.inf))
-    outcome = f"the error on {worst.function} is {_times(worst.ratio)} as large"
+    outcome = f"the error on {worst.function} is {number(worst.ratio, 3)} times as large"
     failures = f"{abs(worst.failed):,} {'more' if worst.failed > 0 else 'fewer'} runs fail"
     if math.isnan(worst.ratio):
         outcome = f"{failures} on {worst.function}"
@@ -352,17 +340,14 @@ def _hooks_summary(added: Sequence[Contrast]) -> str:
     if not added:
         return "There is no evidence that the hooks add to this."
     clearest = min(added, key=lambda each: each.p_hooks or 0.0)
+    p = number(clearest.p_hooks or 0.0, 2)
     if math.isnan(clearest.ratio):
-        return f"The hooks add to this (p = {number(clearest.p_hooks or 0.0, 2)})."
+        return f"The hooks add to this (p = {p})."
+    ratio, without = number(clearest.ratio, 3), number(clearest.ratio_without_hooks or 0.0, 3)
     return (
-        f"The hooks add to this: on {clearest.function} the error is {_times(clearest.ratio)} as "
-        f"large with them, and {_times(clearest.ratio_without_hooks or 0.0)} without "
-        f"(p = {number(clearest.p_hooks or 0.0, 2)})."
+        f"The hooks add to this: on {clearest.function} the error is {ratio} times as large with "
+        f"them, and {without} times without (p = {p})."
     )
-
-
-def _times(ratio: float) -> str:
-    return f"{number(ratio, 3)} times"
 
 
 def diagnose(
@@ -397,8 +382,8 @@ def diagnose(
 
     >>> from swarmkit.study import diagnose
     >>> diagnosis = diagnose("random", dim=2, seeds=11, evals_per_dim=10, workers=1)
-    >>> diagnosis.scale_bias.found
-    False
+    >>> diagnosis.scale_bias.found, diagnosis.scale_bias.contrasts[0].ratio
+    (False, 1.0)
     """
     dim = bounded("dim", dim, 2, MAX_DIM)
     seeds = bounded("seeds", seeds, 1, MAX_SEEDS)

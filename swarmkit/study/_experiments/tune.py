@@ -250,13 +250,6 @@ class Tuning:
         variant: The optimiser and hooks with those values filled in.
         trials: Each setting's `values`, mean `rank` and `failed` tuning runs, with the best first.
         results: The final study, in which the variant is called "tuned".
-
-    >>> from swarmkit.study import tune
-    >>> small = {"trials": 3, "tuning_seeds": 2, "seeds": 6, "epochs": 5, "report": False}
-    >>> tuning = tune("sphere(dim=2)", optimizer="pso(inertia={w})", ranges={"w": (0, 1)},
-    ...               out="out", workers=1, **small)
-    >>> tuning.values == tuning.trials[0].values, tuning.results.runs[-1].variant
-    (True, 'tuned')
     """
 
     values: dict[str, Any]
@@ -328,8 +321,8 @@ def tune(
     >>> small = {"trials": 3, "tuning_seeds": 2, "seeds": 6, "epochs": 5, "report": False}
     >>> tuning = tune("sphere(dim=2)", optimizer="pso(inertia={w})", ranges={"w": (0, 1)},
     ...               out="out", workers=1, **small)
-    >>> tuning.variant.optimizer
-    'pso(inertia=0...)'
+    >>> tuning.variant.optimizer, tuning.results.runs[-1].variant
+    ('pso(inertia=0...)', 'tuned')
     """
     check_settings(settings, taken=["candidate"])
     trials = bounded("trials", trials, 1, MAX_TRIALS)

@@ -24,12 +24,6 @@ _AFTER_BBOB = 100
 _NO_VALUE = 1e99
 
 
-class _Function(NamedTuple):
-    number: int
-    name: str
-    is_bbob: bool
-
-
 class _Trial(NamedTuple):
     """A run, as both formats have it."""
 
@@ -47,7 +41,7 @@ class _Trial(NamedTuple):
 def write_ioh(data: Data, folder: Path) -> None:
     """Write a folder for each variant, with an index and files of curves for each function."""
     for variant, own in _folders(data, folder):
-        for (number, name, _), by_dim in _trials(data, variant).items():
+        for (number, name), by_dim in _trials(data, variant).items():
             scenarios = []
             for dim, trials in by_dim.items():
                 path = f"data_f{number}/IOHprofiler_f{number}_DIM{dim}.dat"
@@ -84,8 +78,8 @@ def write_coco(data: Data, folder: Path) -> None:
         warnings.warn(f"Only BBOB's functions are exported, and so not {others[0]}.", stacklevel=3)
     header = "% f evaluations | g evaluations | best noise-free fitness - Fopt"
     for variant, own in _folders(data, folder):
-        for (number, _, is_bbob), by_dim in _trials(data, variant).items():
-            if not is_bbob:
+        for (number, _), by_dim in _trials(data, variant).items():
+            if number > _AFTER_BBOB:
                 continue
             index = ""
             for dim, trials in by_dim.items():
@@ -125,15 +119,15 @@ def _write_curves(path: Path, trials: list[_Trial], header: str, line: str, wors
     write_text(path, "\n".join(lines) + "\n")
 
 
-def _trials(data: Data, variant: str) -> dict[_Function, dict[int, list[_Trial]]]:
-    """Group a variant's runs by their function and their dimension."""
+def _trials(data: Data, variant: str) -> dict[tuple[int, str], dict[int, list[_Trial]]]:
+    """Group a variant's runs by their function's number and name, and by their dimension."""
     entries = data.manifest.problems
-    first = 1 + _AFTER_BBOB * any(_BBOB.match(entry.spec) for entry in entries)
-    found: dict[_Function, dict[int, list[_Trial]]] = collections.defaultdict(dict)
+    first = 1 + _AFTER_BBOB if any(_BBOB.match(entry.spec) for entry in entries) else 1
+    found: dict[tuple[int, str], dict[int, list[_Trial]]] = collections.defaultdict(dict)
     for place, entry in enumerate(entries, first):
-        function = _Function(place, entry.name, False)
+        function = place, entry.name
         if bbob := _BBOB.match(entry.spec):
-            function = _Function(int(bbob[1]), f"bbob-f{bbob[1]}", True)
+            function = int(bbob[1]), f"bbob-f{bbob[1]}"
         dim = entry.dim or max((len(run.x) for run in data.runs(entry.name)), default=0)
         for trial in _trials_on(data, entry, variant):
             found[function].setdefault(dim, []).append(trial)

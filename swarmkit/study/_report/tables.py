@@ -274,9 +274,9 @@ def _averages(data: Data, problem: str, measure: str) -> dict[str, tuple[str, st
 def _references(data: Data, measure: str) -> Iterator[Table]:
     """Yield the comparisons with the problems' references, which may be values or errors."""
     for stated in filter(data.is_final, ["fun", "error"]) if measure == "fun" else [measure]:
-        problems = data.references(stated)
-        given = {name: Reference.of(data.problems[name].reference, stated) for name in problems}
-        averages, rows = {name: _averages(data, name, stated) for name in problems}, []
+        problems = [each for each in data.manifest.problems if stated in each.reference]
+        given = {each.name: Reference.of(each.reference, stated) for each in problems}
+        averages, rows = {name: _averages(data, name, stated) for name in given}, []
         for each in to_references(data, stated, given):
             value, deviation, runs = given[each.problem]
             optimum = data.problems[each.problem].optimum if stated == "fun" else None

@@ -211,13 +211,13 @@ def threads(x):
 
 study = Study(Case(threads, (0, 1), reference=[0]), {"a": "random"}, seeds=1, max_evals=1)
 results = study.run("out", workers=1, report=False)
-print(results.runs[0].fun, results._data.references("fun"), threads(0))
+print(results.runs[0].fun, results._data.problems["threads"].reference["fun"], threads(0))
 """
 
 
 def test_a_blas_that_is_loaded_late_has_one_thread_too(project):
     process = project.python("-c", THREADS, env=os.environ | {"OPENBLAS_NUM_THREADS": "2"})
-    assert process.communicate()[0] == f"1.0 {{'threads': 1.0}} {min(os.cpu_count(), 2)}\n"
+    assert process.communicate()[0] == f"1.0 1.0 {min(os.cpu_count(), 2)}\n"
 
 
 def test_objects_and_specs_share_their_runs(project):

@@ -44,7 +44,7 @@ def test_format_1_opens_whole(folder):
         assert trace.value.tolist() == pytest.approx([0.7298] * 7)
     assert data.traces("near", "plain", "speed")[5].nfev[-1] == results.runs[2].nfev
     assert data.versions[0]["swarmkit"] == "0.1.0"
-    assert data.references("fun") == {"near": 3}
+    assert data.problems["near"].reference["fun"] == 3
     results.write(workers=1)
     assert len(list((folder / "plots").iterdir())) == 6
 

@@ -105,7 +105,12 @@ def write_text(path: Path, text: str, is_kind: Callable[[Path], bool] = is_ours)
 
 def paragraph(text: str) -> str:
     """Wrap text for a terminal, with no break inside a name such as limit-speed."""
-    return textwrap.fill(text, WIDTH, break_on_hyphens=False, break_long_words=False)
+    from rich.cells import cell_len
+
+    # textwrap counts characters, so one that is two cells wide gets a filler.
+    filled = "".join(each + "\0" * (cell_len(each) - 1) for each in text)
+    wrapped = textwrap.fill(filled, WIDTH, break_on_hyphens=False, break_long_words=False)
+    return wrapped.replace("\0", "")
 
 
 def as_text(table: Table) -> str:

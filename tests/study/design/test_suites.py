@@ -1,5 +1,7 @@
 """A suite stands wherever a problem does, and brings its budget, instances and conventions."""
 
+import importlib.metadata
+
 import attrs
 import numpy as np
 import pytest
@@ -113,3 +115,10 @@ def test_further_optimisers_are_rivals_that_get_the_hook_if_they_can(tmp_path):
     assert "against pso + elitism" in str(results)
     with pytest.raises(swarmkit.SwarmkitError, match=r"de \+ elitism"):
         compare("sphere", "elitism", optimizer=["de", "pso"], **options)
+
+
+@pytest.mark.parametrize(
+    ("spec", "library"), [("cec2022(functions=[1])", "minionpy"), ("bbob(function=1)", "ioh")]
+)
+def test_the_record_has_the_library_that_computes_the_functions(spec, library):
+    assert manifest(spec).sources[library] == importlib.metadata.version(library)

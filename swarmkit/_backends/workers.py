@@ -20,7 +20,7 @@ from swarmkit._backends.draws import Draws
 from swarmkit._backends.outcomes import Outcomes, WorkerDied
 from swarmkit._backends.processes import Process
 from swarmkit._errors import SwarmkitError, explain
-from swarmkit._problem import program
+from swarmkit._problem import folder
 
 _task: Callable[[Array], Outcomes]
 """In a worker, what evaluates a point."""
@@ -67,7 +67,7 @@ class Workers:
         except TimeoutError:
             pid, signature = self._identities[thread]
             _freeze(pid)
-            files = program.abandoned(signature)
+            files = folder.abandoned(signature)
             error = TimeoutError(f"the evaluation took more than {self._timeout:g} seconds{files}")
         except concurrent.futures.BrokenExecutor:
             error = WorkerDied("its process crashed, exited or ran out of memory")
@@ -113,7 +113,7 @@ def _prepare(pickled: bytes) -> tuple[int, str]:
     _task = pickle.loads(pickled)
     _draws = Draws(_task)
     sys.addaudithook(_note_files)
-    return os.getpid(), program.SIGNATURE
+    return os.getpid(), folder.SIGNATURE
 
 
 def _note_files(event: str, details: tuple[Any, ...]) -> None:
@@ -139,7 +139,7 @@ def _attempt(x: Array, number: int) -> tuple[Outcomes, list[str]]:
 
 def _can_be_shared(file: str) -> bool:
     """A `Command` has its own copies, and `tempfile` opens files under their folder's name."""
-    return not (file == os.devnull or program.KEPT in file or Path(file).is_dir())
+    return not (file == os.devnull or folder.KEPT in file or Path(file).is_dir())
 
 
 def _outcome(x: Array) -> Outcomes:

@@ -16,8 +16,9 @@ import webencodings
 
 from swarmkit._arrays import Array
 from swarmkit._errors import SwarmkitError, unknown_name
+from swarmkit._problem.folder import Folder
 from swarmkit._problem.problem import Outcome
-from swarmkit._problem.program import Folder, may_overlap, run_program
+from swarmkit._problem.program import may_overlap, run_program
 from swarmkit._problem.space import Space
 from swarmkit._problem.template import PLACEHOLDER, Template, formatted, items
 
@@ -138,6 +139,8 @@ class Command:
             raise CommandFailed(f"{error} (its files are in {folder.kept})") from None
         finally:
             folder.close(failed)
+            if may_overlap():
+                folder.refuse_shared_changes()
         return answer
 
     def _own_files(self) -> list[str]:

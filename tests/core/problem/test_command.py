@@ -18,10 +18,11 @@ import swarmkit
 from swarmkit import Choice, Command, Permutation, SwarmkitError
 from swarmkit._problem import program, template
 from swarmkit._problem.command import CommandFailed
+from swarmkit._problem.folder import COMMAND_FILE
 from swarmkit.study import Case, Study
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs sh and signals")
-KEPT = Path(program.KEPT)
+KEPT = Path("swarmkit-evaluations")
 
 
 @pytest.fixture(autouse=True)
@@ -134,7 +135,7 @@ def test_evaluations_that_overlap_have_their_own_files(tmp_path, how):
     assert result.evaluations.fun.tolist() == result.evaluations.x[:, 0].tolist()
     assert old.read_text() == "99"
     kept = {
-        (each / program.COMMAND_FILE).read_text().split()[-1]: (each / old).read_text().strip()
+        (each / COMMAND_FILE).read_text().split()[-1]: (each / old).read_text().strip()
         for each in KEPT.iterdir()
     }
     assert kept == {str(a): str(a) for a in result.evaluations.fun.tolist()}
@@ -178,7 +179,7 @@ def test_a_failure_names_the_folder_with_its_files():
         beside_others("sh sim.sh")
     (folder,) = KEPT.resolve().iterdir()
     assert str(folder) in str(caught.value)
-    kept = {"solver.log", program.COMMAND_FILE, ".gitignore"}
+    kept = {"solver.log", COMMAND_FILE, ".gitignore"}
     assert {file.name for file in folder.iterdir()} == kept
 
 
@@ -200,8 +201,8 @@ def test_a_timeout_names_its_own_folder_which_git_ignores(monkeypatch):
 
 @pytest.mark.parametrize("name", ["large", "many/7"])
 def test_what_is_past_the_limits_is_linked_and_must_not_change(monkeypatch, name):
-    monkeypatch.setattr(program, "MAX_COPIED_BYTES", 100)
-    monkeypatch.setattr(program, "MAX_ENTRIES", 11)
+    monkeypatch.setattr("swarmkit._problem.folder.MAX_COPIED_BYTES", 100)
+    monkeypatch.setattr("swarmkit._problem.folder.MAX_ENTRIES", 11)
     write("large", " " * 100 + "7")
     for number in range(9):
         write(f"many/{number}", str(number))
@@ -256,7 +257,7 @@ def test_values_pass_through_files_and_the_users_own_stay(workers):
 
 @pytest.mark.parametrize("folder", ["real", "inner", "outer", "links", "many", "new/deep"])
 def test_no_link_leads_to_a_file_of_the_users_or_to_an_old_output(folder, monkeypatch, tmp_path):
-    monkeypatch.setattr(program, "MAX_ENTRIES", 16)
+    monkeypatch.setattr("swarmkit._problem.folder.MAX_ENTRIES", 16)
     write("case.template", "{a}")
     for place in ("real", "../far", "many"):
         for name in ("in", "out", "mesh", *map(str, range(20 * (place == "many")))):
@@ -398,6 +399,22 @@ def test_a_program_and_its_children_end_with_their_run(tmp_path, how, ending):
     wait_until(lambda: have_ended(ids.read_text().split()))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_a_program_ends_with_a_run_that_never_learnt_its_id(monkeypatch):
+    start, programs = subprocess.Popen, []
+
+    def interrupted(words, **options):
+        if words[0] != "sleep":
+            return start(words, **options)
+        programs.append(start(words, **options))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(subprocess, "Popen", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        Command("sleep 100")()
+    assert programs[0].wait(60) == -signal.SIGTERM
+
+
 def test_what_a_program_leaves_running_ends_with_it():
     left = Command(["sh", "-c", "sleep 100 & echo $!"])()
     wait_until(lambda: have_ended([f"{left:.0f}"]))
@@ -409,5 +426,5 @@ def test_a_timeout_ends_a_process_that_has_left_its_parent(tmp_path):
     options = {"max_evals": 1, "workers": 2, "timeout": 2, "on_error": "skip"}
     assert swarmkit.minimize(Command("sh sim.sh {x0}"), (0, 1), **options).nfail == 1
     wait_until(lambda: have_ended(ids.read_text().split()))
-    assert len(list(KEPT.glob(f"*/{program.COMMAND_FILE}"))) == 1
+    assert len(list(KEPT.glob(f"*/{COMMAND_FILE}"))) == 1
     wait_until(lambda: not subprocess.run(["find", KEPT, "-type", "l"], capture_output=True).stdout)

@@ -3,11 +3,13 @@
 import difflib
 import functools
 import os
+import sys
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
 
 _CORE = Path(__file__).parent
+_GO_BETWEENS = {"swarmkit", "typer", *sys.stdlib_module_names}
 
 
 class SwarmkitError(ValueError):
@@ -44,27 +46,31 @@ def unknown_name(kind: str, name: object, valid: Iterable[str]) -> SwarmkitError
     return SwarmkitError(f"Unknown {kind} {name!r}. {advice}")
 
 
-def failing_line(error: BaseException) -> traceback.FrameSummary | None:
-    """Return the line of a user's code that led to `error`, or None if only the core is involved.
-
-    That is the last line outside every library. In an installed plugin, which lies among the
-    libraries, it is the last line that the core called into.
-    """
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if "<attrs" not in f.filename]
-    if own := [frame for frame in frames if not frame.filename.startswith(_library_folders())]:
-        return own[-1]
-    in_core = [frame.filename.startswith(f"{_CORE}{os.sep}") for frame in frames]
-    called = [frames[i] for i in range(1, len(frames)) if in_core[i - 1] and not in_core[i]]
-    return called[-1] if called else None
-
-
 def explain(error: BaseException) -> str:
     """Say what went wrong and, unless it is a `SwarmkitError`, in which line of user code."""
     if isinstance(error, SwarmkitError):
         return f"{error!s:.1000}"
-    line = failing_line(error)
-    place = f" ({Path(line.filename).name}, line {line.lineno}, in {line.name})" if line else ""
-    return f"{type(error).__name__}: {error!s:.1000}{place}"
+    return f"{type(error).__name__}: {error!s:.1000}{_place(error)}"
+
+
+def _place(error: BaseException) -> str:
+    """Name the last line outside every library, or else the last in a library that we called.
+
+    The latter is for installed plugins, which lie among the libraries.
+    """
+    own = called = ""
+    caller = None
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        file, package = frame.f_code.co_filename, str(frame.f_globals.get("__name__")).split(".")[0]
+        if file.startswith("<attrs"):
+            continue
+        place = f" ({Path(file).name}, line {line}, in {frame.f_code.co_name})"
+        if not file.startswith(_library_folders()):
+            own = place
+        elif caller == "swarmkit" and package not in _GO_BETWEENS:
+            called = place
+        caller = package
+    return own or called
 
 
 @functools.cache

@@ -23,6 +23,7 @@ from swarmkit._problem.space import Space
 from swarmkit._problem.template import PLACEHOLDER, Template, formatted, items
 
 _QUOTED_OR_ESCAPED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\\W""")
+_SHELL_OPERATOR = re.compile(r"(?<!\S)(?:\d?[<>]|[|&])\S*|;(?!\S)")
 # Fortran writes 1.5D+04, and leaves the letter out before three digits: 1.5-100.
 _FORTRAN_EXPONENT = re.compile(r"(\.\d*|\d(?=[dD]))(?:[dD]|(?=[-+]\d{3}$))")
 # A program may print any amount. Only this many bytes at the end are read.
@@ -34,12 +35,20 @@ FilePath = str | os.PathLike[str]
 class CommandFailed(RuntimeError):
     """The program ended with an error, or gave no value."""
 
+    def __init__(self, message: str, printed: str = "") -> None:
+        super().__init__(message)
+        self.printed = printed
+
+
+def _unquoted(command: str) -> str:
+    return _QUOTED_OR_ESCAPED.sub("?", command)
+
 
 def _split(command: str) -> list[str]:
     words = shlex.shlex(command, posix=True)
     words.whitespace_split, words.commenters = True, ""
     # To a shell, a backslash before a letter means nothing, so it is part of a Windows path.
-    if os.name == "nt" or re.search(r"\\\w", _QUOTED_OR_ESCAPED.sub("", command)):
+    if os.name == "nt" or re.search(r"\\\w", _unquoted(command)):
         words.escape = ""
     return list(words)
 
@@ -51,9 +60,9 @@ def _words(command: str | Sequence[FilePath]) -> tuple[str, ...]:
         raise SwarmkitError(f"Cannot read the command {command!r:.200}: {error}.") from None
     if not words:
         raise SwarmkitError("The command is empty.")
-    if isinstance(command, str) and (shell := {"|", "<", ">", "&&", ";"}.intersection(words)):
+    if isinstance(command, str) and (operator := _SHELL_OPERATOR.search(_unquoted(command))):
         raise SwarmkitError(
-            f"The command runs without a shell, so {shell.pop()} has no meaning in it. Put the "
+            f"The command runs without a shell, so {operator[0]} has no meaning in it. Put the "
             "steps in a script, and name that."
         )
     return tuple(words)
@@ -90,12 +99,13 @@ class Command:
     That line is a number, a number for each objective, or JSON with the fields of an `Outcome`. An
     exit status other than zero is a failure. Evaluations that have `templates` or an `output`, or
     that may overlap, each run in a copy of the current folder. What they write is kept under
-    `swarmkit-evaluations`.
+    `swarmkit-evaluations`, and so is what a failed one has printed.
 
     In the command and the templates, `{name}` stands for a variable's value, and `{name:.3f}`
     formats it. Variables without names are `{x0}`, `{x1}` and so on, or `{x}` for all of them.
     An ordering, a subset or `{x}` that is a word by itself gives a word for each number, and
-    inside a word, as in `--order={order}`, its numbers are joined by commas.
+    inside a word, as in `--order={order}`, its numbers are joined by commas. `${name}` is left as
+    it is.
 
     >>> Command("expr {a} - {b}")(a=5, b=3)
     2.0
@@ -106,7 +116,7 @@ class Command:
     Attributes:
         command: The program and its arguments, as a list or as text with a shell's quoting.
         templates: The name of each input file to write, with the path of its template. All in a
-            template but the variables' placeholders is kept as it is, and so is `${name}`.
+            template but the variables' placeholders is kept as it is.
         output: The file whose last line is read, in place of the last line that is printed.
     """
 
@@ -136,6 +146,7 @@ class Command:
             answer = _evaluate(arguments, folder, self.output)
             failed = False
         except CommandFailed as error:
+            folder.keep_printed(error.printed)
             raise CommandFailed(f"{error} (its files are in {folder.kept})") from None
         finally:
             folder.close(failed)
@@ -225,48 +236,78 @@ def _plain(value: Any) -> Any:
 
 
 def _evaluate(arguments: list[str], folder: Folder | None, output: str | None) -> Any:
-    import tempfile
-
     program = arguments[0]
-    # Files, unlike pipes, are not held open by whatever the program leaves running.
-    with tempfile.TemporaryFile() as printed, tempfile.TemporaryFile() as errors:
-        status = run_program(arguments, printed, errors, folder)
-        line, complaint = _last_line(printed), _last_line(errors)
-    last_words = f": {complaint or line:.300}".rstrip(": ")
+    status, text, errors = _run(arguments, folder)
+    log = f"{text}\n{errors}".strip() if folder else ""
+    last_words = f": {_last_line(errors or text):.300}".rstrip(": ")
     if status:
         ending = f"was ended by signal {-status}" if status < 0 else f"exited with {status}"
-        raise CommandFailed(f"{program} {ending}{last_words}")
+        raise CommandFailed(f"{program} {ending}{last_words}", log)
     if folder and output:
         if not (folder.path / output).is_file():
-            raise CommandFailed(f"{program} wrote no {output}{last_words}")
+            raise CommandFailed(f"{program} wrote no {output}{last_words}", log)
         with (folder.path / output).open("rb") as file:
-            line = _last_line(file)
+            text = _tail(file)
     try:
-        return _answer(line)
+        return _answer(line := _last_line(text))
     except (ValueError, TypeError):
         where = f"of {output}" if output else f"that {program} printed"
         raise CommandFailed(
             f"The last line {where} is {line!r:.200}, which is neither a number for each "
-            'objective nor JSON such as {"value": 1.5, "constraints": [-0.2]}'
+            'objective nor JSON such as {"value": 1.5, "constraints": [-0.2]}',
+            log,
         ) from None
+
+
+def _run(arguments: list[str], folder: Folder | None) -> tuple[int, str, str]:
+    """Return the program's exit status, its standard output and its standard error."""
+    import tempfile
+
+    # Files, unlike pipes, are not held open by whatever the program leaves running.
+    with tempfile.TemporaryFile() as printed, tempfile.TemporaryFile() as errors:
+        try:
+            status = run_program(arguments, printed, errors, folder)
+        except OSError as error:
+            if not error.filename:
+                raise
+            raise CommandFailed(
+                f"{arguments[0]} cannot be started: {error.strerror}. If it is a script, its first "
+                "line must name an interpreter after #!, and not end as lines do on Windows"
+            ) from None
+        return status, _tail(printed), _tail(errors)
 
 
 def _answer(line: str) -> float | list[float] | Outcome:
     if line.startswith("{"):
         fields = json.loads(line)
-        for name, field in fields.items():
-            # Extra outputs, and objectives that are given by their names, stay as they are.
-            if not (name in ("info", "value") and isinstance(field, dict)):
-                fields[name] = np.array(field, dtype=float)
+        for name in fields.keys() & {"value", "constraints", "equalities"}:
+            fields[name] = _json_numbers(fields[name])
         return Outcome(**fields)
     if line[:1] + line[-1:] in ("[]", "()"):
-        line = line[1:-1].strip()
-    words = re.split(r"\s*[,;]\s*|\s+", line)
-    numbers = [float(_FORTRAN_EXPONENT.sub(r"\1e", word)) for word in words]
-    return numbers if len(numbers) > 1 else numbers[0]
+        line = line[1:-1]
+    # A line has one kind of separator, so that decimal commas are not taken for more numbers.
+    words = line.split(next((mark for mark in ";," if mark in line), None))
+    first, *others = (float(_FORTRAN_EXPONENT.sub(r"\1e", word.strip())) for word in words)
+    return [first, *others] if others else first
 
 
-def _last_line(file: IO[bytes]) -> str:
+def _json_numbers(field: Any) -> Any:
+    """Read null as NaN, and text as the number that it spells. The evaluator checks all else."""
+    if isinstance(field, list):
+        return list(map(_json_numbers, field))
+    if field is None or isinstance(field, str):
+        return float("nan" if field is None else field)
+    return field
+
+
+def _tail(file: IO[bytes]) -> str:
     file.seek(max(file.seek(0, os.SEEK_END) - MAX_LAST_LINE, 0))
     text: str = webencodings.decode(file.read(), "utf-8")[0]
-    return "".join(text.strip().splitlines()[-1:]).strip()
+    return text.strip()
+
+
+def _last_line(text: str) -> str:
+    """An indented JSON object at the end counts as one line."""
+    if text.endswith("\n}"):
+        return text[text.rfind("\n{") + 1 :]
+    return "".join(text.splitlines()[-1:]).strip()

@@ -13,7 +13,8 @@ from pathlib import Path
 
 from swarmkit._errors import SwarmkitError
 
-KEPT, COMMAND_FILE = "swarmkit-evaluations", "swarmkit-command.txt"
+KEPT = "swarmkit-evaluations"
+COMMAND_FILE, PRINTED_FILE = "swarmkit-command.txt", "swarmkit-printed.txt"
 MAX_COPIED_BYTES, MAX_ENTRIES, MAX_WATCHED = 100_000_000, 2_000, 20_000
 SIGNATURE = os.urandom(3).hex()
 """Ends the name of each folder that this process makes."""
@@ -74,6 +75,11 @@ class Folder:
             shutil.rmtree(self.kept, ignore_errors=True)
             raise SwarmkitError(f"Cannot make a folder for an evaluation: {error}.") from error
         self._began = (self.kept / COMMAND_FILE).stat().st_ctime_ns  # by the file system's clock
+
+    def keep_printed(self, text: str) -> None:
+        """A failure's message has only the last line, which is seldom the one with the cause."""
+        if text:
+            (self.kept / PRINTED_FILE).write_text(text + "\n", "utf-8")
 
     def close(self, failed: bool) -> None:
         """Remove all but what the program wrote."""

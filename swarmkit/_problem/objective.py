@@ -1,6 +1,7 @@
 """Calling users' functions, and checking what they return."""
 
 from collections.abc import Callable, Iterator, Sequence
+from types import FunctionType
 from typing import Any, Literal
 
 import attrs
@@ -12,6 +13,7 @@ from swarmkit._problem.command import Command
 from swarmkit._problem.conversion import as_numbers, has_names, in_order, in_words
 from swarmkit._problem.details import with_gradient, with_residuals
 from swarmkit._problem.problem import Outcome, Problem
+from swarmkit._problem.signatures import signature
 from swarmkit._problem.space import Space
 from swarmkit._problem.variables import Block, Choice, Integer, Variable
 
@@ -33,6 +35,20 @@ class Function:
     args: tuple[Any, ...] = ()
     vectorized: bool = False
     returns: Returns = "value"
+
+    def __attrs_post_init__(self) -> None:
+        """Refuse a function that no point could be passed to. A wrapper may pass on anything."""
+        function, names = self.function, self.space.names
+        if not isinstance(function, FunctionType) or vars(function):
+            return
+        point = () if names else (None,)
+        try:
+            signature(function).bind(*point, *self.args, **dict.fromkeys(names or ()))
+        except TypeError as error:
+            raise SwarmkitError(
+                f"Cannot call {function.__name__}: {error}. Variables with names are passed by "
+                "those names, and variables without names as one array."
+            ) from None
 
     @property
     def is_bare(self) -> bool:
@@ -113,7 +129,7 @@ def one_value(returned: Any) -> float:
         return returned
     value = as_numbers(returned)
     if value is None or value.size != 1:
-        advice = "" if value is None else _SEVERAL
+        advice = "" if value is None else f" It returned {returned!r:.80}.{_SEVERAL}"
         if isinstance(returned, tuple) and len(returned) == 2 and np.ndim(returned[1]):
             advice += " If the second is the gradient, pass jac=True."
         raise SwarmkitError(

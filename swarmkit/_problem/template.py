@@ -13,9 +13,8 @@ import numpy as np
 from swarmkit._errors import SwarmkitError
 
 MAX_TEMPLATE_BYTES = 100_000_000
-PLACEHOLDER = re.compile(r"\{([^\W\d][\w.-]*)(?::([^{}\s]*))?\}")
-# In a shell script or a LAMMPS deck, ${name} is a variable of the file's own.
-_IN_A_FILE = re.compile(rf"(?<!\$){PLACEHOLDER.pattern}")
+# To a shell or in a LAMMPS deck, ${name} is a variable of its own.
+PLACEHOLDER = re.compile(r"(?<!\$)\{([^\W\d][\w.-]*)(?::([^{}\s]*))?\}")
 # Any other file is taken for UTF-8. Bytes that are not, as in Latin-1, pass through unchanged.
 _ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _BLANKS = string.whitespace + "\N{BYTE ORDER MARK}"
@@ -75,7 +74,7 @@ class Template:
 
         try:
             text = self.content.decode(encoding, "surrogateescape")
-            return _IN_A_FILE.sub(replace, text).encode(encoding, "surrogateescape"), used
+            return PLACEHOLDER.sub(replace, text).encode(encoding, "surrogateescape"), used
         except UnicodeError as error:
             raise SwarmkitError(f"The template {self.source} is damaged: {error}.") from None
 

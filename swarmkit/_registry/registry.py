@@ -378,8 +378,11 @@ def plugin_fault(error: BaseException) -> str:
 
 
 def _unknown(kind: str, name: str, entries: list[Entry]) -> SwarmkitError:
-    names = (entry.full_name if ":" in name else entry.name for entry in entries)
-    return unknown_name(kind, name, dict.fromkeys(names))
+    bare = name.rpartition(":")[2]
+    for namesake in (entry for entry in entries if entry.name == bare):
+        return SwarmkitError(f"Unknown {kind} {name!r}. Did you mean {namesake.full_name!r}?")
+    # Full names would all resemble each other, by the package that they begin with.
+    return unknown_name(kind, bare, {entry.name for entry in entries})
 
 
 def _at(home: Entry | None, given: Any) -> Any:

@@ -246,5 +246,5 @@ def _convert(value: Any, annotation: Any, folder: Path | None) -> Any:
     elif annotation is int and type(value) is float and value.is_integer():
         return int(value)
     elif annotation is Path and isinstance(value, str):
-        return (folder or Path()) / Path(value).expanduser()
+        return (folder or Path()) / os.path.expanduser(value)  # noqa: PTH111 (it never raises)
     raise TypeError(value)

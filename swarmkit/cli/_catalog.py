@@ -55,7 +55,6 @@ def describe(
     """Show a component's options and documentation, and its variables or what it handles."""
     registry = load_registry(plugins or ())
     parsed = parse_spec(spec)
-    described = []
     for entry in registry._named(parsed.name):
         try:
             traits = _traits(registry, entry.kind, spec)
@@ -63,8 +62,7 @@ def describe(
             if parsed.options:
                 raise
             traits = {}  # it needs an option or an extra, as its description will say
-        described.append(_facts(registry, entry, parsed) | {"traits": traits})
-    for facts in described:
+        facts = _facts(registry, entry, parsed) | {"traits": traits}
         if as_json:
             print_json(facts)
         else:

@@ -6,16 +6,15 @@ import sys
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import typer
 
 import swarmkit
-from swarmkit._errors import SwarmkitError, failing_line
+from swarmkit._errors import SwarmkitError, explain
 from swarmkit._registry.discovery import load_commands
 from swarmkit.cli._catalog import check, describe, list_components
 from swarmkit.cli._new_plugin import new_plugin
-from swarmkit.cli._output import failure_message, printable
+from swarmkit.cli._output import printable
 from swarmkit.cli._run import run
 from swarmkit.cli._study import compare, diagnose, report, study, tune
 
@@ -55,9 +54,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         try:
             status = _invoke(arguments)
             sys.stdout.flush()
-        except SwarmkitError as error:
-            _say(f"Error: {error}")
-            return MISTAKE
         except KeyboardInterrupt:
             return INTERRUPTED
         except MemoryError:
@@ -71,9 +67,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             _say(f"Error: {error.strerror or error}{place}.")
             return MISTAKE
         except Exception as error:
-            if failing_line(error) is None:
-                raise  # a fault of ours, for which the whole traceback is wanted
-            _say(f"Error: {failure_message(error)}")
+            _say(f"Error: {error if isinstance(error, SwarmkitError) else explain(error)}")
             return MISTAKE
     return status
 
@@ -81,9 +75,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _invoke(arguments: list[str]) -> int:
     plugins, arguments = _leading_plugins(arguments)
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-    app.callback()(_root)
-    for name, command in COMMANDS.items():
-        app.command(name)(command)
+    app.callback(context_settings={"help_option_names": ["-h", "--help"]})(_root)
+    for name, function in COMMANDS.items():
+        app.command(name)(function)
     registry = load_commands(plugins)
     asked = arguments[0] if arguments else ""
     for entry in registry.entries("command"):
@@ -93,8 +87,10 @@ def _invoke(arguments: list[str]) -> int:
                 app.command(entry.name, help=printable(entry.summary))(lambda: None)
         elif asked in COMMANDS:
             warnings.warn(f"{entry.package} cannot replace the command {entry.name}.", stacklevel=1)
+        elif isinstance(command := registry.find("command", asked).load(), typer.Typer):
+            app.add_typer(command, name=asked)
         else:
-            _add(app, asked, registry.find("command", asked).load())
+            app.command(asked)(command)
     try:
         app(arguments or ["--help"], prog_name="swarmkit")
     except SystemExit as ending:
@@ -102,13 +98,6 @@ def _invoke(arguments: list[str]) -> int:
             raise
         return ending.code or 0
     return 0
-
-
-def _add(app: typer.Typer, name: str, command: Any) -> None:
-    if isinstance(command, typer.Typer):
-        app.add_typer(command, name=name)
-    else:
-        app.command(name)(command)
 
 
 def _leading_plugins(arguments: list[str]) -> tuple[list[Path], list[str]]:

@@ -5,18 +5,10 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 
-from swarmkit._errors import failing_line
 from swarmkit._results.result import json_ready
 from swarmkit._terminal import printable as printable
 
 _NUMBER = re.compile(r"[-+−]?(\d[\d,]*\.?\d*(e[-+]?\d+)?%?|inf|nan)|[-–]?")
-
-
-def failure_message(error: Exception) -> str:
-    """Say in one line where a user's objective, hook or command failed."""
-    line = failing_line(error)
-    place = f" at {line.filename}, line {line.lineno}, in {line.name}" if line else ""
-    return f"The run failed{place}: {type(error).__name__}: {error}"
 
 
 def print_json(data: object) -> None:

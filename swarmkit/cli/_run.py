@@ -12,7 +12,7 @@ import typer
 import swarmkit
 from swarmkit._api.options import DEFAULT_OPTIMIZER
 from swarmkit._backends.outcomes import WorkerDied
-from swarmkit._errors import SwarmkitError, unknown_name
+from swarmkit._errors import SwarmkitError, explain, unknown_name
 from swarmkit._problem.bounds import open_bounds
 from swarmkit._problem.command import Command, CommandFailed
 from swarmkit._problem.objective import Objective
@@ -33,7 +33,7 @@ from swarmkit.cli._options import (
     SeedOption,
     TargetOption,
 )
-from swarmkit.cli._output import failure_message, printable
+from swarmkit.cli._output import printable
 from swarmkit.cli._results import Columns, Outputs, write_plot
 from swarmkit.cli._values import (
     BOUNDS_FORMS,
@@ -173,7 +173,12 @@ def run(
         else:
             objective = _named_objective(problem, plugins or [])
         if variables is None and not isinstance(objective, Problem):
-            variables = _bounds_from(guesses)
+            if not guesses:
+                raise SwarmkitError(
+                    "A function or a command needs bounds, such as --bounds width=0:5 or "
+                    "--bounds=-5:5 --dim 10, or else a guess, such as --x0 1,2."
+                )
+            variables = open_bounds(guesses[0])
         search = _search(objective, senses, size, maximize, wants_front=front is not None)
         columns = _front_columns(objective, variables, senses, guesses) if front else (set(), set())
         outputs.check([checkpoint, *(plugins or ()), *words, *sources.values()], columns)
@@ -210,22 +215,13 @@ def run(
             advice = "To go on after such failures, add --on-error skip."
             raise SwarmkitError(f"An evaluation failed: {error}. {advice}") from error
         if isinstance(error, OSError):  # the user's own, which is not to be taken for our output's
-            raise SwarmkitError(failure_message(error)) from error
+            raise SwarmkitError(explain(error)) from error
         raise
     outputs.show(result)
     if not result.success and as_json:
         print(printable(result.message), file=sys.stderr)
     if plot is not None:
         write_plot(plot, result)
-
-
-def _bounds_from(guesses: list[Any]) -> Any:
-    if not guesses:
-        raise SwarmkitError(
-            "A function or a command needs bounds, such as --bounds width=0:5 or --bounds=-5:5 "
-            "--dim 10, or else a guess, such as --x0 1,2."
-        )
-    return open_bounds(guesses[0])
 
 
 def _search(
@@ -250,10 +246,9 @@ def _search(
 
 def _front_columns(objective: Objective, bounds: Any, senses: Any, guesses: list[Any]) -> Columns:
     if isinstance(objective, Problem):
-        space = checked_space(objective)
+        space, goal = checked_space(objective), Goal(senses).checked(objective)
     else:
-        space = Space(bounds, x0=next(iter(guesses), None))
-    goal = Goal(senses).checked(objective if isinstance(objective, Problem) else None)
+        space, goal = Space(bounds, x0=next(iter(guesses), None)), Goal(senses).checked(None)
     return set(goal.names), set(space.params(space.decode(space.lower)))
 
 

@@ -21,7 +21,8 @@ BOUNDS_FORMS = (
     "or binary:30"
 )
 RANGE_FORMS = "k=0.1:1, k=0.001:1:log, k=10:80:int or k=ring,grid"
-_CHOICE = re.compile(r"(?:(?P<name>.*?)=)??choice:(?P<options>[^,]+(?:,[^,]+)*)")
+_TWO_VARIABLES = re.compile(r":.*[,;\s]\w+\s*=\s*(choice|permutation|binary|[-+.\de]*)\s*:")
+_CHOICE = re.compile(r"(?:(?P<name>.*?)=\s*)??choice:(?P<options>[^,]+(?:,[^,]+)*)")
 _EQUALS_AFTER_NAME = re.compile(r"(?<!:step)=")
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^\[\]]*\])")
 
@@ -41,18 +42,13 @@ def read_bounds(texts: Sequence[str], dim: int | None, for_program: bool) -> Any
         if dim is not None:
             raise SwarmkitError("--dim goes with --bounds. A spec has its own: 'sphere(dim=10)'.")
         return None
-    names: list[str] = []
-    variables: list[Any] = []
-    for text in texts:
-        name, variable = _named_variable(text, for_program)
-        names.append(name)
-        variables.append(variable)
+    names, variables = zip(*(_named_variable(text, for_program) for text in texts), strict=True)
     if dim is not None and dim != len(variables):
-        if names != [""] or not 1 <= dim <= MAX_DIM:
+        if names != ("",) or not 1 <= dim <= MAX_DIM:
             raise SwarmkitError(f"--dim, from 1 to {MAX_DIM:,}, needs one --bounds with no name.")
         if isinstance(variables[0], Permutation | Binary):
             raise SwarmkitError(f"{texts[0]} has its length already, so leave out --dim.")
-        return variables * dim
+        return [*variables] * dim
     return _by_name(names, variables, "--bounds")
 
 
@@ -81,13 +77,18 @@ def read_objectives(text: str) -> int | list[str] | dict[str, str]:
 
 
 def read_templates(texts: Iterable[str]) -> dict[str, str]:
-    """Read each "case.inp=case.template". A name alone is its own template."""
+    """Read each "case.inp=case.template"."""
     templates: dict[str, str] = {}
     for text in texts:
-        name, equals, source = map(str.strip, text.partition("="))
+        name, _, source = map(str.strip, text.partition("="))
+        if not source:  # a program might read an old input, and give one value at every point
+            raise SwarmkitError(
+                "--template takes the file that the program reads and then its template, as in "
+                f"case.inp=case.template, not {text!r:.80}."
+            )
         if name in templates:
             raise SwarmkitError(f"There are two templates for {name!r:.80}.")
-        templates[name] = source if equals else name
+        templates[name] = source
     return templates
 
 
@@ -99,8 +100,10 @@ def read_ranges(texts: Iterable[str]) -> dict[str, Variable]:
         if name in ranges:
             raise SwarmkitError(f"There are two ranges for {name!r:.80}.")
         try:
-            is_choice = "," in values and ":" not in values
-            ranges[name] = Choice(map(str.strip, values.split(","))) if is_choice else _span(values)
+            if "," in values and ":" not in values:
+                ranges[name] = Choice(map(str.strip, values.split(",")))
+            else:
+                ranges[name] = _span(values.split(":"))
         except ValueError:
             raise SwarmkitError(f"Write a range as {RANGE_FORMS}, not {text!r:.80}.") from None
     return ranges
@@ -121,23 +124,14 @@ def _choice(listed: str, for_program: bool) -> Choice:
     return Choice(values)
 
 
-def _named_variable(text: str, for_program: bool) -> tuple[str, Any]:
+def _named_variable(text: str, for_program: bool) -> tuple[str, Variable]:
+    if _TWO_VARIABLES.search(text):
+        raise SwarmkitError(f"Give --bounds once for each variable, not {text!r:.80} for several.")
     if choice := _CHOICE.fullmatch(text):  # whose options may hold an equals sign too
-        return choice["name"] or "", _choice(choice["options"], for_program)
+        return (choice["name"] or "").strip(), _choice(choice["options"], for_program)
     *names, form = _EQUALS_AFTER_NAME.split(text)
-    return "=".join(names), _bound(form)
-
-
-def _bound(form: str) -> Variable | tuple[float | None, float | None]:
     try:
-        match re.split("[:,]", form):
-            case ["permutation", n]:
-                return Permutation(int(n))
-            case ["binary", n]:
-                return Binary(int(n))
-            case [low, high]:
-                return float(low) if low else None, float(high) if high else None
-        return _span(form)
+        return "=".join(names).strip(), _variable(re.split(r"\s*[:,]\s*", form.strip()))
     except SwarmkitError:
         raise
     except ValueError:
@@ -146,21 +140,35 @@ def _bound(form: str) -> Variable | tuple[float | None, float | None]:
         ) from None
 
 
-def _span(text: str) -> Real | Integer:
-    """Read LOW:HIGH, which int, log and step=N may follow in any order."""
-    low, high, *words = text.split(":")
-    number: Any = int if "int" in words else float
+def _variable(words: list[str]) -> Variable:
+    match words:
+        case ["permutation", n]:
+            return Permutation(_whole(n))
+        case ["binary", n]:
+            return Binary(_whole(n))
+    return _span(words)
+
+
+def _span(words: list[str]) -> Real | Integer:
+    """Read LOW and HIGH, which int, log and step=N may follow in any order."""
+    low, high, *more = words
+    kind: Any = Integer if "int" in more else Real
+    number = _whole if kind is Integer else float
     options: dict[str, Any] = {}
-    for word in words:
+    for word in more:
         match word.split("="):
             case ["log"]:
                 options["log"] = True
             case ["step", step]:
                 options["step"] = number(step)
             case _ if word != "int":
-                raise ValueError(text)
-    kind = Integer if number is int else Real
-    return kind(number(low), number(high), **options)
+                raise ValueError(word)
+    return kind(number(low) if low else None, number(high) if high else None, **options)
+
+
+def _whole(text: str) -> int:
+    """Accept the likes of 1e3 too."""
+    return int(float(text) if re.fullmatch(r"\d[eE]\d\d?", text) else text)
 
 
 def _value(text: str) -> Any:
@@ -174,9 +182,9 @@ def _value(text: str) -> Any:
     return text
 
 
-def _by_name(names: list[str], values: list[Any], role: str) -> list[Any] | dict[str, Any]:
+def _by_name(names: Sequence[str], values: Sequence[Any], role: str) -> list[Any] | dict[str, Any]:
     if not any(names):
-        return values
+        return list(values)
     if not all(names) or len(set(names)) < len(names):
         raise SwarmkitError(f"Give every {role} a name of its own, or give none a name.")
     return dict(zip(names, values, strict=True))

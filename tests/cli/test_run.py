@@ -63,6 +63,7 @@ def test_a_function_in_a_file(cli, source, flags):
         ("def f(step): return abs(step - 6.8)", "step=0:20:int:step=5", [5]),
         ("def f(x): return abs(x[0] - 0.3)", "0:1:step=0.25", [0.25]),
         ("def f(n): return abs(n - 2.1)", "n=1:4096:log:int", [2]),
+        ("def f(n): return abs(n - 2.1)", "n = 1 : 1e1 : int", [2]),
         ("def f(n): return -n / 2", "n=choice:16,64,32", [1]),
     ],
 )
@@ -78,6 +79,19 @@ def test_a_guess_names_variables_of_all_kinds(cli):
     guess = "kind=tanh, order=[2, 0, 1], rate=0.01"
     done = cli("run", "mine.py:f", *flags.split(), "--x0", guess, "--max-evals=1", "--json")
     assert strict(done.stdout)["params"] == {"order": [2, 0, 1], "rate": 0.01, "kind": "tanh"}
+
+
+def test_any_kind_of_range_may_have_an_open_side(cli):
+    Path("mine.py").write_text("def f(n, rate): return abs(n - 30) + rate")
+    flags = "--bounds n=1::int --bounds rate=:1:log --x0 n=30,rate=0.5 --max-evals=1 --json"
+    assert strict(cli("run", "mine.py:f", *flags.split()).stdout)["x"] == pytest.approx([30, 0.5])
+
+
+def test_an_error_is_not_laid_to_a_library_that_only_passed_it_on(cli):
+    Path("mine.py").write_text("import swarmkit\nclass Empty(swarmkit.Problem): pass")
+    error = cli("run", "mine.py:Empty").stderr
+    assert "abstract class Empty" in error
+    assert ", line " not in error
 
 
 @pytest.mark.parametrize("guess", ["2,0,1", "[2, 0, 1]"])
@@ -141,7 +155,12 @@ def test_a_front_with_no_point_says_why(cli):
         ("run mine.py:fails --bounds 0..1", "LOW:HIGH"),
         ("run mine.py:fails --bounds 0:9:int:step=0.5", "LOW:HIGH"),
         ("run mine.py:fails --bounds 0:9:lag", "LOW:HIGH"),
-        ("run mine.py:fails --bounds 0:1", "line 2, in fails: ZeroDivisionError"),
+        ("run mine.py:fails --bounds 0:1", "by zero (mine.py, line 2, in fails)"),
+        ("run mine.py:fails --bounds a=0:1", "Cannot call fails: missing a required argument"),
+        ("run mine.py:fails --bounds a=0:1,b=0:1", "once for each variable"),
+        ("run mine.py:fails --bounds a=choice:u,v,b=0:1", "once for each variable"),
+        ("run sphere --optimizer swarmkit_local:pso", "Did you mean 'swarmkit_pso:pso'?"),
+        ("run sphere --optimizer swarmkit_pso:adpos", "Did you mean 'adpso'?"),
         ("run broken.py:f --bounds 0:1", "SyntaxError"),
         ("run mine.py:fails --bounds permutation:many", "permutation:8"),
         ("run mine.py:fails --bounds choice:", "choice:relu,tanh"),

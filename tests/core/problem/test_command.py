@@ -91,13 +91,16 @@ def test_backslashes_stay_in_windows_paths(text, words):
         ("1.5,-2", [1.5, -2]),
         ("(1.5, inf)", [1.5, np.inf]),
         ("[1.5]", 1.5),
+        ("1 ; 2", [1, 2]),
     ],
 )
 def test_numbers_are_read_as_programs_print_them(line, answer):
     assert Command(["echo", line])() == answer
 
 
-@pytest.mark.parametrize("line", ["", "done", "12-100", "1,,2", "step 3", '{"cost": 1}'])
+@pytest.mark.parametrize(
+    "line", ["", "done", "12-100", "1,,2", "1,5;2,5", "1,5 2,5", "step 3", '{"cost": 1}']
+)
 def test_other_lines_are_failures(line):
     with pytest.raises(CommandFailed, match="last line"):
         Command(["echo", line])()
@@ -107,6 +110,36 @@ def test_a_program_may_print_extra_outputs():
     command = Command(["echo", '{"value": {a}, "info": {"twin": {a}, "mesh": "fine"}}'])
     result = swarmkit.minimize(command, {"a": (0, 1)}, max_evals=2)
     assert result.info == {"twin": result.fun, "mesh": "fine"}
+
+
+def test_json_may_be_indented_and_have_nulls():
+    outcome = Command(["echo", 'log\r\n{\r\n "value": 2,\r\n "constraints": [null]\r\n}\r\n'])()
+    assert (outcome.value, np.isnan(outcome.constraints).tolist()) == (2, [True])
+
+
+def test_true_and_false_are_no_constraints():
+    command = Command(["echo", '{"value": {a}, "constraints": [false]}'])
+    with pytest.raises(SwarmkitError, match="not true or false"):
+        swarmkit.minimize(command, {"a": (0, 1)}, max_evals=1)
+
+
+@pytest.mark.parametrize("text", ["a | b", "a >log", "a 2>&1", "a <in", "a; b", "a && b", "a &"])
+def test_what_only_a_shell_understands_is_refused_unless_it_is_quoted(text):
+    with pytest.raises(SwarmkitError, match="without a shell"):
+        Command(text)
+    assert Command(f"sh -c '{text}' '>'").command == ("sh", "-c", text, ">")
+
+
+def test_a_shells_own_variables_stay():
+    command = Command("sh -c 'b={a}; echo ${b}'")
+    assert swarmkit.minimize(command, {"a": (2, 2)}, max_evals=1).fun == 2
+
+
+@pytest.mark.parametrize("text", ["echo 1\n", "#!/bin/sh\r\necho 1\r\n"])
+def test_a_script_that_cannot_start_is_told_about_its_first_line(text):
+    write("sim", text).chmod(0o755)
+    with pytest.raises(CommandFailed, match=r"sim cannot be started.*first line"):
+        Command("./sim")()
 
 
 def test_a_line_of_two_numbers_gives_a_front():
@@ -181,6 +214,14 @@ def test_a_failure_names_the_folder_with_its_files():
     assert str(folder) in str(caught.value)
     kept = {"solver.log", COMMAND_FILE, ".gitignore"}
     assert {file.name for file in folder.iterdir()} == kept
+
+
+def test_all_that_a_failed_program_printed_is_kept():
+    write("sim.sh", "echo step 1; echo no mesh >&2; echo fatal >&2; exit 1")
+    with pytest.raises(CommandFailed, match="exited with 1: fatal"):
+        beside_others("sh sim.sh")
+    (log,) = KEPT.glob("*/swarmkit-printed.txt")
+    assert log.read_text() == "step 1\nno mesh\nfatal\n"
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
@@ -348,13 +389,14 @@ def test_faulty_files_are_refused_before_any_evaluation(options, message, monkey
 def test_the_command_line_takes_templates_and_an_output(cli):
     write("a.template", "-{a}\n")
     write("b", "{b}\n")
-    run = "run", "--command=sh -c 'paste a b > out'", "--template=a=a.template", "--template=b"
+    run = "run", "--command=sh -c 'paste a b > out'", "--template=a=a.template", "--template=b=b"
     run += "--output=out", "--bounds=a=1:2", "--bounds=b=3:4", "--objectives=2", "--max-evals=3"
     assert cli(*run, "--evaluations=all.csv").returncode == 0
     rows = np.loadtxt("all.csv", delimiter=",", skiprows=1, usecols=range(4))
     assert rows[:, 2:].tolist() == (rows[:, :2] * [-1, 1]).tolist()
     assert "two uses" in cli(*run, "--evaluations=a.template").stderr
     assert "two templates" in cli(*run, "--template=b=a.template").stderr
+    assert "case.inp=case.template" in cli(*run, "--template=a.template").stderr
     assert "of a --command" in cli("run", "sphere", "--output=best.json").stderr
 
 

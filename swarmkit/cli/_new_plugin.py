@@ -8,7 +8,7 @@ import shlex
 import tempfile
 from pathlib import Path
 from string import Template
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import typer
 
@@ -19,31 +19,14 @@ from swarmkit.cli._output import printable
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*")
 _TEMPLATES = Path(__file__).with_name("plugin_template")
 
-
-class Kind(NamedTuple):
-    """One folder of the templates."""
-
-    description: str
-    example: str
-    """The arguments of a first command to try."""
-
-
 KINDS = {
-    "problem": Kind(
-        "A problem and a hook", "run $name-problem --optimizer adpso --hook $name-hook"
-    ),
-    "pareto": Kind("A problem with several objectives", "run $name-problem --plot front.png"),
-    "permutation": Kind(
-        "A problem on orderings and a move",
-        'run $name-problem --optimizer "anneal(moves=[$name-move, insert])" --max-evals 2000',
-    ),
-    "binary": Kind("A problem on subsets", "run $name-problem --max-evals 2000"),
-    "suite": Kind(
-        "A suite of problems with their data",
-        "compare $name-suite --optimizer pso --rival cmaes --seeds 10 --out results",
-    ),
+    "problem": "A problem and a hook",
+    "pareto": "A problem with several objectives",
+    "permutation": "A problem on orderings and a move",
+    "binary": "A problem on subsets",
+    "suite": "A suite of problems with their data",
 }
-_KINDS_HELP = " ".join(f"{name}: {kind.description}." for name, kind in KINDS.items())
+_KINDS_HELP = " ".join(f"{kind}: {description}." for kind, description in KINDS.items())
 
 
 def new_plugin(
@@ -53,7 +36,7 @@ def new_plugin(
     """Write a plugin package that works as it is, with its tests, for you to edit."""
     if kind not in KINDS:
         raise unknown_name("kind of plugin", kind, KINDS)
-    words = _words(name) | {"description": KINDS[kind].description}
+    words = _words(name) | {"description": KINDS[kind]}
     if name.exists() and (not name.is_dir() or any(name.iterdir())):
         raise SwarmkitError(f"{name} exists already. Choose another name, or move it away.")
     if not name.parent.is_dir():
@@ -65,14 +48,9 @@ def new_plugin(
             (draft / target).parent.mkdir(parents=True, exist_ok=True)
             (draft / target).write_text(Template(text).substitute(words), "utf-8")
         draft.replace(name)
-    print(
-        printable(
-            f"Wrote {name}. To install it and try it:\n\n"
-            f"  cd {shlex.quote(str(name))}\n"
-            '  pip install -e ".[test]" && pytest\n'
-            f"  swarmkit {Template(KINDS[kind].example).substitute(words)}"
-        )
-    )
+    example = re.findall("(?m)^swarmkit run .*", (name / "README.md").read_text("utf-8"))[0]
+    steps = [f"cd {shlex.quote(str(name))}", 'pip install -e ".[test]" && pytest', example]
+    print(printable("\n  ".join([f"Wrote {name}. To install it and try it:\n", *steps])))
 
 
 def _templates(kind: str, package: str) -> dict[str, str]:

@@ -3,7 +3,8 @@
 import functools
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -167,7 +168,7 @@ def run(
     guesses = [read_guess(text, variables) for text in x0 or ()]
     words = re.split(r"""[\s=:,()'"]+""", problem or command or "")  # any may name an input
     outputs = Outputs(evaluations, front, plot, as_json)
-    try:
+    with _searching(outputs):
         if problem is None:
             objective: Objective = Command(command or "", sources, output)
         else:
@@ -208,6 +209,19 @@ def run(
             keep_evaluations=None if evaluations is None else True,
             progress=True,
         )
+    outputs.show(result)
+    if not result.success and as_json:
+        print(printable(result.message), file=sys.stderr)
+    if plot is not None:
+        write_plot(plot, result)
+
+
+@contextmanager
+def _searching(outputs: Outputs) -> Iterator[None]:
+    """Keep what the objective prints out of JSON, and show the best so far if the search fails."""
+    try:
+        with redirect_stdout(sys.stderr if outputs.as_json else sys.stdout):
+            yield
     except BaseException as error:
         if (best := swarmkit.best_so_far(error)) is not None:
             outputs.show(best)
@@ -217,11 +231,6 @@ def run(
         if isinstance(error, OSError):  # the user's own, which is not to be taken for our output's
             raise SwarmkitError(explain(error)) from error
         raise
-    outputs.show(result)
-    if not result.success and as_json:
-        print(printable(result.message), file=sys.stderr)
-    if plot is not None:
-        write_plot(plot, result)
 
 
 def _search(

@@ -26,6 +26,12 @@ def test_json_is_the_result_of_minimize(cli):
     assert (done.returncode, done.stderr) == (0, "")
 
 
+def test_what_a_function_prints_stays_out_of_the_json(cli):
+    Path("f.py").write_text("print('loading')\ndef f(x): return print('step') or 0")
+    done = cli("run", "f.py:f", "--bounds=0:1", "--max-evals=1", "--json")
+    assert (strict(done.stdout)["fun"], done.stderr) == (0, "loading\nstep\n")
+
+
 def test_tol_ends_a_run_early(cli):
     done = cli("run", "sphere(dim=2)", "--optimizer=bfgs", "--tol=1e-6", "--seed=0", "--json")
     expected = swarmkit.minimize("sphere(dim=2)", optimizer="bfgs", tol=1e-6, seed=0)

@@ -152,8 +152,7 @@ def _variable(words: list[str]) -> Variable:
 def _span(words: list[str]) -> Real | Integer:
     """Read LOW and HIGH, which int, log and step=N may follow in any order."""
     low, high, *more = words
-    kind: Any = Integer if "int" in more else Real
-    number = _whole if kind is Integer else float
+    number: Any = _whole if "int" in more else float
     options: dict[str, Any] = {}
     for word in more:
         match word.split("="):
@@ -163,7 +162,9 @@ def _span(words: list[str]) -> Real | Integer:
                 options["step"] = number(step)
             case _ if word != "int":
                 raise ValueError(word)
-    return kind(number(low) if low else None, number(high) if high else None, **options)
+    kind = Integer if "int" in more else Real
+    ends: list[Any] = [number(end) if end else None for end in (low, high)]
+    return kind(*ends, **options)
 
 
 def _whole(text: str) -> int:

@@ -49,8 +49,8 @@ def test_the_readme_tells_pip_where_swarmkit_came_from(cli, monkeypatch, tmp_pat
     if record:
         (info / "direct_url.json").write_text(json.dumps(record))
     monkeypatch.syspath_prepend(info.parent)
-    cli("new-plugin", "mine")
-    assert f'\npip install {source} -e ".[test]"\n' in Path("mine/README.md").read_text()
+    cli("new-plugin", "my-own")
+    assert f'\npip install {source} -e ".[test]"\n' in Path("my-own/README.md").read_text()
 
 
 def test_every_kind_passes_ruff(cli):

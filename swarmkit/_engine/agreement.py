@@ -15,6 +15,9 @@ _LEAD = 4
 # A search that reaches the best value more than this share of some range away counts for neither
 # side. It may have ended on a plateau, as when a fit misses a peak and sets its height to 0.
 _SAME_PLACE = 0.01
+# Nor does one that ends this far away on an open variable's scale, which is at least four times
+# the size of the guess. Most of an open range is out there, where a model is flat or overflows.
+_FAR_OUT = 3
 
 
 @attrs.define(eq=False)
@@ -36,8 +39,9 @@ class Agreement:
             highest = float(values.max())
             self.worst = highest if self.worst is None else max(self.worst, highest)
 
-    def add(self, point: Array, score: Scores) -> None:
-        if np.isfinite(score.value):
+    def add(self, point: Array, score: Scores, best_x: Array, space: Space) -> None:
+        is_far_out = (abs(point - best_x)[space._stretched] > _FAR_OUT).any()
+        if np.isfinite(score.value) and not is_far_out:
             self.searches += 1
             if not score.violation:
                 self.ends.append(np.append(score.value, point))

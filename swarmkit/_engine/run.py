@@ -234,7 +234,7 @@ class Run:
         """
         if self.tol is not None:
             agreement, record = self._state.agreement, self._state.runs[""]
-            agreement.add(point, score)
+            agreement.add(point, score, record.best_x[0], self.space)
             if agreement.is_reached(record.best_x[0], record.best[0], self.space, self.tol):
                 record.stop(True, StopReason.CONVERGED)
 

@@ -41,6 +41,19 @@ def test_fits_that_all_miss_a_narrow_peak_are_no_agreement():
     assert fit.reason in ("target", "max_evals")
 
 
+def test_searches_that_get_lost_on_an_open_side_are_no_dissent():
+    t = np.linspace(0, 4, 40)
+    y = 3 * np.exp(-0.7 * t) + np.random.default_rng(0).normal(0, 0.05, 40)
+
+    def misfit(p):
+        with np.errstate(all="ignore"):
+            return np.sum((p[0] * np.exp(-p[1] * t) - y) ** 2)
+
+    result = swarmkit.minimize(misfit, x0=[1, 1], tol=1e-8, seed=0)
+    assert result.reason == "converged"
+    assert result.x == pytest.approx([3, 0.7], abs=0.05)
+
+
 def test_equal_minima_in_several_places_agree():
     result = swarmkit.minimize(lambda x: (x[0] ** 2 - 1) ** 2 + x[1] ** 2, BOX, **DESCENTS)
     assert result.reason == "converged"

@@ -50,7 +50,8 @@ class Matcher:
         self._plan, self._path = plan, path
         self._fixed = _fixed_settings(plan)
         self.parts, self._data = dict(_parts(plan)), _data(plan)
-        self._secrets = sorted(_secrets([value for _, value, shown in _pieces(plan) if not shown]))
+        secrets = _secrets([value for _, value, shown in _pieces(plan) if not shown])
+        self._secrets = sorted(secrets, key=len, reverse=True)  # one may be part of another
         self._changing: set[str] = set()
         algorithms = with_members(plan.algorithm)
         components = [part for each in algorithms for part in (each.optimizer, *each.hooks)]

@@ -23,7 +23,7 @@ MAX_TIMEOUT = 4_000_000
 def checked_execution(options: Options) -> Execution:
     executor, workers = options["executor"], options["workers"]
     timeout, batch = options["timeout"], options["batch"]
-    if executor is not None and not hasattr(executor, "submit"):
+    if executor is not None and (isinstance(executor, type) or not hasattr(executor, "submit")):
         raise SwarmkitError(f"executor must be a concurrent.futures executor, not {executor!r}.")
     if executor is not None and (workers is not None or timeout is not None):
         raise SwarmkitError(

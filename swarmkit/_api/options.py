@@ -106,10 +106,16 @@ def with_defaults(given: Options) -> Options:
             raise SwarmkitError(f"Unknown option {name!r}. Use {_FOREIGN[name]}.")
         if name not in Options.__annotations__:
             raise unknown_name("option", name, [*Options.__annotations__, "seed"])
-        if name in _SWITCHES and not isinstance(value, bool | np.bool_ | None):
-            raise SwarmkitError(f"{name} must be True or False, not {value!r:.80}.")
+        if name in _SWITCHES:
+            check_switch(name, value)
     chosen = {name: value for name, value in given.items() if value is not None}
     return cast(Options, dict.fromkeys(Options.__annotations__) | _DEFAULTS | chosen)
+
+
+def check_switch(name: str, value: object) -> None:
+    """Refuse the likes of "no", which would count as true."""
+    if not isinstance(value, bool | np.bool_ | None):
+        raise SwarmkitError(f"{name} must be True or False, not {value!r:.80}.")
 
 
 def shows_options(without: Iterable[str] = ()) -> Callable[[_Function], _Function]:

@@ -2,11 +2,13 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
+
+import numpy as np
 
 from swarmkit._api.compatibility import check_algorithm
 from swarmkit._api.execution import checked_execution
-from swarmkit._api.options import DEFAULT_OPTIMIZER, Options, with_defaults
+from swarmkit._api.options import DEFAULT_OPTIMIZER, Options, check_switch, with_defaults
 from swarmkit._api.prior import checked_prior
 from swarmkit._backends.table import MAX_TABLE_NUMBERS, POINT
 from swarmkit._engine.plan import DEFAULT_EVALS_PER_DIM, Limits, Plan
@@ -42,21 +44,24 @@ def make_plan(
 ) -> Plan:
     """Check a caller's arguments and build what they name. The caller keeps `runs` results."""
     options = with_defaults(options)
+    check_switch("maximize", maximize)
     registry = load_registry(options["plugins"])
-    x0 = options["x0"]
+    if (x0 := options["x0"]) is None:
+        _check_is_no_guess(bounds)
     guesses = [] if x0 is None else several(x0) or [x0]
     first_guess: Options = {"x0": next(iter(guesses), None)}
     returns = _returns(options["jac"], fits)
     problem = make_problem(objective, bounds, options | first_guess, registry, returns)
     space = checked_space(problem)
-    optimizer = options["optimizer"] or DEFAULT_OPTIMIZER
+    optimizer, default = options["optimizer"], DEFAULT_OPTIMIZER
     if goal is not None:
-        goal = goal.checked(problem)
+        goal, default = goal.checked(problem), DEFAULT_FOR_FRONTS
         _check_suits_fronts(options, maximize)
-        optimizer = DEFAULT_FOR_FRONTS if optimizer == DEFAULT_OPTIMIZER else optimizer
     if fits:
+        default = DEFAULT_FOR_FITS
         _check_suits_fits(options, space)
-        optimizer = DEFAULT_FOR_FITS if optimizer == DEFAULT_OPTIMIZER else optimizer
+    if not optimizer or optimizer == DEFAULT_OPTIMIZER:
+        optimizer = default
     algorithm = registry.algorithm(optimizer, options["hooks"])
     vectorized, execution = options["vectorized"], checked_execution(options)
     constraints = gather_constraints(problem, options["constraints"], vectorized)
@@ -111,6 +116,18 @@ def make_plan(
         traces=options["traces"],
         progress=options["progress"],
     )
+
+
+def _check_is_no_guess(bounds: Any) -> None:
+    """scipy takes a guess where we take bounds, and one of two numbers would pass for a pair."""
+    bounds = bounds.tolist() if isinstance(bounds, np.ndarray) else bounds
+    is_pair = isinstance(bounds, list) and len(bounds) == 2
+    if is_pair and all(isinstance(end, int | float | np.number) for end in bounds):
+        ends = ", ".join(map(str, bounds))
+        raise SwarmkitError(
+            f"These two numbers may be a guess or bounds. For a guess, write x0=[{ends}]. For the "
+            f"bounds of one variable, write [({ends})]."
+        )
 
 
 def _checked_limits(options: Options, dim: int) -> Limits:
@@ -202,9 +219,9 @@ def make_problem(
 ) -> Problem:
     """Return the problem that a spec names, or that a function and its bounds make."""
     integrality, args = options["integrality"], _arguments(options)
-    if returns != "value" and isinstance(objective, str | Problem | type):
-        raise SwarmkitError(f"A Problem returns no {returns}. Give a function and its bounds.")
-    if isinstance(objective, str | Problem) or _is_problem_class(objective):
+    if is_problem(objective):
+        if returns != "value":
+            raise SwarmkitError(f"A Problem returns no {returns}. Give a function and its bounds.")
         if bounds is not None or integrality is not None or args:
             raise SwarmkitError(
                 "A Problem brings its own space: give bounds, integrality and args only with a "
@@ -230,5 +247,7 @@ def make_problem(
     return FunctionProblem(Function(objective, space, args, options["vectorized"], returns))
 
 
-def _is_problem_class(objective: object) -> bool:
-    return isinstance(objective, type) and issubclass(objective, Problem)
+def is_problem(objective: object) -> TypeGuard[Problem | str]:
+    """Tell whether the registry makes a problem of this: a spec, a `Problem` or its class."""
+    is_class = isinstance(objective, type) and issubclass(objective, Problem)
+    return is_class or isinstance(objective, str | Problem)

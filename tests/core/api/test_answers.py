@@ -24,6 +24,25 @@ def bowl(x):
     return ((x - 1) ** 2).sum(-1)
 
 
+# Arguments that could be read in two ways
+
+
+@pytest.mark.parametrize("guess", [[-1.2, 1], [2, 0], np.array([-1.2, 1])])
+def test_a_guess_of_two_variables_is_not_taken_for_the_bounds_of_one(guess):
+    with pytest.raises(swarmkit.SwarmkitError, match=r"For a guess, write x0=\["):
+        swarmkit.minimize(scipy.optimize.rosen, guess)
+
+
+@pytest.mark.parametrize(("bounds", "x0"), [((0, 2), None), ([(0, 2)], None), ([0, 2], 0.5)])
+def test_the_bounds_of_one_variable_may_be_a_pair(bounds, x0):
+    assert swarmkit.minimize(bowl, bounds, x0=x0, max_evals=1).x.shape == (1,)
+
+
+def test_a_word_is_not_taken_for_true():
+    with pytest.raises(swarmkit.SwarmkitError, match="maximize must be True or False"):
+        swarmkit.repeat(bowl, BOUNDS, seeds=1, maximize="no")
+
+
 # Values and their points
 
 

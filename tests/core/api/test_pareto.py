@@ -276,6 +276,13 @@ def test_minimize_points_to_pareto(call):
         call()
 
 
+@pytest.mark.parametrize("optimizer", ["auto", "mopso"])
+def test_repeat_finds_the_fronts_of_a_problem_that_declares_its_objectives(optimizer):
+    options = {"optimizer": optimizer, "max_evals": 50, "size": 5}
+    (front,) = swarmkit.repeat("zdt1(dim=3)", seeds=1, **options)
+    assert same(front, swarmkit.pareto("zdt1(dim=3)", seed=0, **options))
+
+
 def test_a_problem_with_one_objective_may_use_that_name_for_its_own_ends():
     class Weighted(Declared):
         def evaluate(self, x):

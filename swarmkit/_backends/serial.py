@@ -27,14 +27,16 @@ def serial(measure: Measure, decode: Callable[[Array], Array], skip: bool) -> Ba
     """
     if measure.on_batch is None or skip:
         return _PointByPoint(measure, decode, skip)
-    return _Vectorized(measure, decode)
+    return _Vectorized(measure, decode, skip)
 
 
 class Serial(Backend):
     """Points that are started wait in a queue, and `wait` evaluates the first."""
 
-    def __init__(self, measure: Measure, decode: Callable[[Array], Array]) -> None:
-        self._constraints, self._names, self._decode = measure.constraints, measure.names, decode
+    def __init__(self, measure: Measure, decode: Callable[[Array], Array], skip: bool) -> None:
+        self._on_batch: Any = measure.on_batch
+        self._on_point, self._constraints = measure.on_point, measure.constraints
+        self._names, self._decode, self._skip, self._reported = measure.names, decode, skip, 0
         self._queue = collections.deque[tuple[Array, int, Done]]()
 
     def start(self, points: Array, done: Done) -> None:
@@ -58,14 +60,10 @@ class Serial(Backend):
 class _Vectorized(Serial):
     """A batch is one call, which succeeds or fails as a whole."""
 
-    def __init__(self, measure: Measure, decode: Callable[[Array], Array]) -> None:
-        super().__init__(measure, decode)
-        self._objective: Any = measure.on_batch
-
     def evaluate(self, points: Array, done: Done | None = None) -> Outcomes:
         x, count, began = self._decode(points), len(points), perf_counter()
         try:
-            outcomes = batch_outcomes(self._objective(x), count, self._names)
+            outcomes = batch_outcomes(self._on_batch(x), count, self._names)
             if self._constraints:  # the objective may have overwritten x
                 outcomes = with_constraints(outcomes, self._constraints, self._decode(points))
         except BaseException as error:
@@ -79,12 +77,8 @@ class _Vectorized(Serial):
 class _PointByPoint(Serial):
     """Makes a call for each point, but checks what a stretch of calls gave in one go."""
 
-    def __init__(self, measure: Measure, decode: Callable[[Array], Array], skip: bool) -> None:
-        super().__init__(measure, decode)
-        self._objective, self._skip, self._reported = measure.on_point, skip, 0
-
     def evaluate(self, points: Array, done: Done | None = None) -> Outcomes:
-        x, objective = self._decode(points), self._objective
+        x, objective = self._decode(points), self._on_point
         constraints, names = self._constraints, self._names
         pieces: list[Piece] = []
         row, fatal = 0, None

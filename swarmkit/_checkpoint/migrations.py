@@ -203,7 +203,7 @@ class _Told(Serial):
     """Answers with the told values in turn, and notes the points that they meet."""
 
     def __init__(self, plan: Plan, values: Array) -> None:
-        super().__init__(plan.measure, plan.decoder)
+        super().__init__(plan.measure, plan.decoder, skip=False)
         self.journal, self._values = Table(plan.space.dim), values
 
     def evaluate(self, points: Array, done: Done | None = None) -> Outcomes:

@@ -50,7 +50,7 @@ class Recheck:
     """
 
     def __init__(self, plan: Plan, record: Record | None, kept: Table, journal: Table) -> None:
-        self._plan, self._scoring = plan, Scoring.of(plan, constrained=True)
+        self._plan, self._scoring = plan, Scoring(plan, constrained=True)
         self._values = len(plan.names) or 1
         table = witnesses([kept, journal], plan)
         points, stored = table.points, self._numbers(table.outcomes())

@@ -52,9 +52,9 @@ class Archiver:
     """
 
     def __init__(self, plan: Plan, saved: dict[str, Any] | None, complete: bool) -> None:
-        self._plan, self._dim, self._plain = plan, plan.space.dim, plan.space._plain
+        self._plan, self.dim, self._plain = plan, plan.space.dim, plan.space._plain
         self._decode, saved = plan.decoder, saved or {}
-        self.table = Table(**saved.get("table", {"width": self._dim * (2 - self._plain)}))
+        self.table = Table(**saved.get("table", {"width": self.dim * (2 - self._plain)}))
         self.complete: bool = saved.get("complete", complete)
         self.skips_repeats: bool = saved.get("skips_repeats", plan.cache)
         uses_prior = plan.prior is not None and not plan.noisy
@@ -63,7 +63,7 @@ class Archiver:
         """For each run, how many points in a row were answered from the archive."""
         self._row_of = collections.defaultdict[int, dict[bytes, int]](dict)
         self._indexed, self._points_in_space = 0, plan.space._count
-        self._contenders = max(min(_MOST_CONTENDERS, _MOST_CONTENDER_NUMBERS // self._dim), 32)
+        self._contenders = max(min(_MOST_CONTENDERS, _MOST_CONTENDER_NUMBERS // self.dim), 32)
 
     def add(
         self,
@@ -124,7 +124,7 @@ class Archiver:
                 raw = np.full((table.size, len(plan.names)), np.nan)
             objectives, values = minimised(raw, plan.signs)
         return Archive(
-            read_only(table.points[:, : self._dim]),
+            read_only(table.points[:, : self.dim]),
             Scores(values, cells[:, VIOLATION] if constrained else None, objectives),
             status,
             constraints[:, : table.inequalities or 0],
@@ -172,7 +172,7 @@ class Archiver:
         return np.array([self._row_of[run].get(x, -1) for run, x in keys], dtype=np.intp)
 
     def _index(self) -> None:
-        cells, x = self.table.rows, self.table.points[:, -self._dim :]
+        cells, x = self.table.rows, self.table.points[:, -self.dim :]
         while self._indexed < len(cells) and (
             self.skips_repeats or cells[self._indexed, EPOCH] == PRIOR_EPOCH
         ):

@@ -6,7 +6,6 @@ import numpy as np
 from swarmkit._arrays import Array, Integers
 from swarmkit._backends.outcomes import Outcomes, check_reported, uneven_constraints
 from swarmkit._backends.table import Table, some_of
-from swarmkit._engine.plan import Plan
 from swarmkit._engine.state import State
 
 # After this many points without a value, a function is taken to return no constraints.
@@ -25,42 +24,36 @@ class ConstraintsFound(BaseException):
         self.evaluations, self.error = evaluations, error
 
 
-class Constraints:
-    """Holds every outcome to the constraints that the first value came with."""
+def with_all_constraints(state: State, points: Array, outcomes: Outcomes, skip: bool) -> Outcomes:
+    """Hold outcomes to the constraints that the first value came with. A failure's are NaN."""
+    check_reported(outcomes, state.reported)
+    below, equal = (0 if part is None else part.shape[1] for part in outcomes.constraints)
+    valued = np.isfinite(outcomes.values).any()
+    if state.early is not None and (below + equal or not valued):
+        (counted,) = outcomes.counted(skip).nonzero()
+        state.early.append(points[counted], some_of(outcomes, counted))
+    if below + equal and not state.constrained:
+        if state.early is None:
+            raise uneven_constraints(below + equal, 0)
+        raise ConstraintsFound(state.early, outcomes.error)
+    if valued or (state.early is not None and state.early.size > MAX_WITHOUT_VALUE):
+        state.early = None
+    if valued:
+        if any(state.columns) and state.columns != (below, equal):
+            raise uneven_constraints(below + equal, sum(state.columns))
+        state.reported, state.columns = outcomes.reported, (below, equal)
+    elif below + equal < sum(state.columns):
+        missing = [np.full((len(outcomes.values), count), np.nan) for count in state.columns]
+        return attrs.evolve(outcomes, inequalities=missing[0], equalities=missing[1])
+    return outcomes
 
-    def __init__(self, plan: Plan, state: State) -> None:
-        self._state, self._skip = state, plan.execution.skip
 
-    def completed(self, points: Array, outcomes: Outcomes) -> Outcomes:
-        """Return outcomes that have all the constraints, with NaN for those that are missing."""
-        state = self._state
-        check_reported(outcomes, state.reported)
-        below, equal = (0 if part is None else part.shape[1] for part in outcomes.constraints)
-        valued = np.isfinite(outcomes.values).any()
-        if state.early is not None and (below + equal or not valued):
-            (counted,) = outcomes.counted(self._skip).nonzero()
-            state.early.append(points[counted], some_of(outcomes, counted))
-        if below + equal and not state.constrained:
-            if state.early is None:
-                raise uneven_constraints(below + equal, 0)
-            raise ConstraintsFound(state.early, outcomes.error)
-        if valued or (state.early is not None and state.early.size > MAX_WITHOUT_VALUE):
-            state.early = None
-        if valued:
-            if any(state.columns) and state.columns != (below, equal):
-                raise uneven_constraints(below + equal, sum(state.columns))
-            state.reported, state.columns = outcomes.reported, (below, equal)
-        elif below + equal < sum(state.columns):
-            missing = [np.full((len(outcomes.values), count), np.nan) for count in state.columns]
-            return attrs.evolve(outcomes, inequalities=missing[0], equalities=missing[1])
-        return outcomes
-
-    def note_equalities(self, owners: Integers, points: Array, equalities: Array) -> None:
-        """Keep what shows whether the tolerance suits the units of each equality."""
-        state, misses = self._state, np.abs(equalities)
-        if state.equalities is None or state.equalities.shape[2] != misses.shape[1]:
-            state.equalities = np.zeros((2, len(state.seeds), misses.shape[1]))
-        at_best, largest = state.equalities
-        is_best = (points == state.runs[""].best_x[owners]).all(1)
-        at_best[owners[is_best]] = misses[is_best]
-        np.fmax.at(largest, owners, misses)
+def note_equalities(state: State, owners: Integers, points: Array, equalities: Array) -> None:
+    """Keep what shows whether the tolerance suits the units of each equality."""
+    misses = np.abs(equalities)
+    if state.equalities is None or state.equalities.shape[2] != misses.shape[1]:
+        state.equalities = np.zeros((2, len(state.seeds), misses.shape[1]))
+    at_best, largest = state.equalities
+    is_best = (points == state.runs[""].best_x[owners]).all(1)
+    at_best[owners[is_best]] = misses[is_best]
+    np.fmax.at(largest, owners, misses)

@@ -45,7 +45,7 @@ class Engine:
         self.plan, self.backend = plan, backend
         state = self.state = State(plan, seeds, saved)
         evaluator = self.evaluator = Evaluator(plan, state, backend)
-        self.run = Run(plan, state, evaluator, plan.algorithm, self._search_limits())
+        self.run = Run(evaluator, plan.algorithm, self._search_limits())
         account = self._account = self.run._account
         self.record = account.record
         self.record.reopen(account.limits.max_evals, account.limits.max_epochs)
@@ -103,18 +103,16 @@ class Engine:
 
     def finish(self) -> None:
         """Choose a noisy run's winner or find a fit's errors, and count the journal's rest."""
-        self._between_epochs, record = False, self.record
-        parts = self.plan, self.evaluator, self._account, self.state
+        self._between_epochs = False
         if self.state.noisy:
-            self.winner = noise.choose_winner(*parts, self._spent_before)
-        latest = self.evaluator.latest
+            self.winner = noise.choose_winner(self.evaluator, self._account, self._spent_before)
         if self.plan.fits:
-            self.uncertainty = uncertainty.uncertainty(*parts)
+            self.uncertainty = uncertainty.uncertainty(self.evaluator, self._account)
         self.count_journal()
-        if self.winner is not None:
-            record.best_x[0], record.best[0] = self.winner.point, self.winner.score
-            if latest is not None:
-                self.state.details.note_best(*latest, record.best_x)
+        if (winner := self.winner) is not None:
+            best_x, owners = self.record.best_x, np.zeros(len(winner.outcomes.values), np.intp)
+            best_x[0], self.record.best[0] = winner.point, winner.score
+            self.state.details.note_best(owners, best_x[owners], winner.outcomes, best_x)
         self.note_history()
 
     def count_journal(self) -> None:
@@ -157,7 +155,7 @@ class Engine:
         if limits.target is not None and self.plan.maximize:
             limits = attrs.evolve(limits, target=-limits.target)
         if self.state.noisy:
-            return noise.held_back(limits, noise.reserve(limits.max_evals, self.state.slight_noise))
+            return noise.held_back(limits, self.state.slight_noise)
         if self.plan.fits and limits.max_evals is not None:
             repeat = self.plan.notices_noise and self.state.noisy is None
             reserved = uncertainty.reserve(self.plan) + repeat
@@ -166,18 +164,18 @@ class Engine:
 
     def _look_for_noise(self) -> None:
         """Repeat the best point once it is time to, and act on what any repeats show."""
-        state, archiver, dim = self.state, self.state.archiver, self.plan.space.dim
+        state, archiver = self.state, self.state.archiver
         assert archiver is not None
         if state.repeated is None and self._is_time_to_repeat():
-            state.repeated = noise.point_to_repeat(archiver, dim)
+            state.repeated = noise.point_to_repeat(archiver)
             if state.repeated is not None and self._asynchronous is not None:
                 self._asynchronous.start(state.repeated)
             elif state.repeated is not None:
                 self.evaluator.evaluate(self._account, state.repeated[None, None], as_given=True)
         if state.repeated is not None or self.record.epoch == 0:
-            state.noisy = noise.shows_noise(archiver, dim, state.repeated)
+            state.noisy = noise.shows_noise(archiver, state.repeated)
         if state.noisy:
-            state.slight_noise = noise.is_slight(archiver, dim)
+            state.slight_noise = noise.is_slight(archiver)
             archiver.skip_repeats(False)
             self._account.set_limits(self._search_limits())
             self._account.stop_finished()

@@ -15,14 +15,13 @@ from swarmkit._backends.table import some_of
 from swarmkit._compiled import compiled
 from swarmkit._engine.account import Account, as_mask
 from swarmkit._engine.archive import PRIOR_EPOCH
-from swarmkit._engine.constraints import Constraints
+from swarmkit._engine.constraints import note_equalities, with_all_constraints
 from swarmkit._engine.curves import Curves
 from swarmkit._engine.plan import Plan
 from swarmkit._engine.record import StopReason
 from swarmkit._engine.scoring import Scoring
 from swarmkit._engine.state import State
 from swarmkit._errors import SwarmkitError
-from swarmkit._problem.details import derivatives
 from swarmkit._problem.problem import overrides
 from swarmkit._problem.scores import Scores
 from swarmkit._problem.space import Space
@@ -38,13 +37,9 @@ class Evaluator:
     """Evaluates points for a batch of runs and all their children, and keeps their records."""
 
     def __init__(self, plan: Plan, state: State, backend: Backend) -> None:
-        self.scoring = Scoring.of(plan, state.constrained)
-        self._constraints = Constraints(plan, state)
+        self.plan, self.state, self.scoring = plan, state, Scoring(plan, state.constrained)
         self.curves = Curves(len(state.seeds)) if plan.curves else None
-        self.latest: tuple[Integers, Array, Outcomes] | None = None
-        """The runs, points and outcomes of the last batch that gave more than its values."""
-        self.plan, self.details = plan, state.details
-        self._space, self._state, self._backend = plan.space, state, backend
+        self._space, self._backend, self._skip = plan.space, backend, plan.execution.skip
         self._every_run = slice(0, len(state.seeds))
         self._noise = state.generators("noise") if overrides(plan.problem, "add_noise") else None
         self._replay = backend if isinstance(backend, Replay) and len(state.seeds) == 1 else None
@@ -73,7 +68,7 @@ class Evaluator:
             as_given: For a lone run's points that were repaired before, and must be counted now.
                 They pass the cache, and need only be within the caller's whole budget.
         """
-        runs, state = runs or self._every_run, self._state
+        runs, state = runs or self._every_run, self.state
         if not (type(points) is np.ndarray and points.dtype is FLOAT and points.flags.writeable):
             points = np.require(points, float, ["WRITEABLE", "ENSUREARRAY"])
         size, count, dim = points.shape if points.ndim == 3 else (0, 0, 0)
@@ -106,7 +101,7 @@ class Evaluator:
         # 3. The backend evaluates the others.
         outcomes = self._backend.evaluate(new) if len(new) else _NOTHING
         if state.constrained or state.early is not None or outcomes.inequalities is not None:
-            outcomes = self._constraints.completed(new, outcomes)
+            outcomes = with_all_constraints(state, new, outcomes, self._skip)
         if cache is not None or self._noise:
             owners = _owners(sent, runs, count)
             outcomes = self._noted(owners if unknown is None else owners[unknown], new, outcomes)
@@ -145,28 +140,26 @@ class Evaluator:
                 walls(outside)
             if walls is None or _outside(space, points) is not None:
                 self._clip(account, points, sent)
-        repairing: Account | None = account
-        while repairing is not None:
-            if repairing.repairs:
-                repairing.repair(points, sent, runs or self._every_run)
+        for each in reversed(account.lineage):
+            if each.repairs:
+                each.repair(points, sent, runs or self._every_run)
                 if _outside(space, points) is not None:
                     self._clip(account, points, sent)
-            repairing = repairing.parent
 
     def take_prior(self, account: Account) -> tuple[Array, Scores] | None:
         """Record the prior points for each run, and return them with their scores."""
-        prior, size, archiver = self.plan.prior, len(self._state.seeds), self._state.archiver
+        prior, size, archiver = self.plan.prior, len(self.state.seeds), self.state.archiver
         if prior is None or archiver is None:
             return None
         points, scores = self._space.encode(prior.x), self.scoring.score(prior.outcomes)
-        for run in range(size):
-            archiver.add(run, PRIOR_EPOCH, points, prior.outcomes, scores.violation)
         every = np.zeros(size, dtype=np.intp)
         known = points[None][every], scores[None][every]
         account.record.keep_best(*known)
-        for run in range(size if prior.outcomes.info else 0):
-            owners = np.full(len(points), run)
-            self.details.note_best(owners, points, prior.outcomes, account.record.best_x)
+        for run in range(size):
+            archiver.add(run, PRIOR_EPOCH, points, prior.outcomes, scores.violation)
+            if prior.outcomes.info:
+                owners = np.full(len(points), run)
+                self.state.details.note_best(owners, points, prior.outcomes, account.record.best_x)
         return known
 
     def left_path(self, account: Account, points: Array) -> bool:
@@ -178,29 +171,9 @@ class Evaluator:
         self.evaluate(account.lineage[0], strays[None], as_given=True)
         return True
 
-    def derivatives(self, point: Array, outputs: int) -> Array | None:
-        """Return the caller's, (outputs, dim), in the box and the sign of scores, or None."""
-        plan, jac = self.plan, self.plan.jac
-        found = self.details.vector_at(point) if jac is None else None
-        self._state.njev += jac is not None or found is not None
-        if jac is not None:
-            x = plan.decoder(point)
-            try:
-                returned = jac.on_batch(x[None]) if jac.vectorized else jac.on_point(x)
-            except Exception:
-                if plan.execution.skip:
-                    return None
-                raise
-            found = derivatives(returned, (outputs, len(x)) if plan.fits else x.shape, plan.space)
-        if found is None:
-            return None
-        with np.errstate(all="ignore"):
-            found = np.where(plan.space._continuous, found * plan.space._slopes(point), 0.0)
-        return np.atleast_2d(found * plan.signs) if np.isfinite(found).all() else None
-
     def stop_at_dead_ends(self, runs: slice) -> None:
         """End the runs whose points all come from the cache, and so would never spend a budget."""
-        archiver, record = self._state.archiver, self._state.runs[""]
+        archiver, record = self.state.archiver, self.state.runs[""]
         for run in range(runs.start, runs.stop):
             if archiver is not None and archiver.answers and (message := archiver.dead_end(run)):
                 record.stop(np.arange(len(record.active)) == run, StopReason.EXHAUSTED, message)
@@ -220,7 +193,7 @@ class Evaluator:
 
     def _noted(self, owners: Integers, points: Array, outcomes: Outcomes) -> Outcomes:
         """Add a problem's own noise to new outcomes, and put them in the archive."""
-        state = self._state
+        state = self.state
         if self._noise:
             noisy = outcomes.returned.copy()  # a journal keeps the values without it
             for run in np.unique(owners).tolist():
@@ -231,7 +204,7 @@ class Evaluator:
         if state.archiver is not None and len(points):
             kept = outcomes
             if outcomes.error is not None:
-                (rows,) = outcomes.counted(self.plan.execution.skip).nonzero()
+                (rows,) = outcomes.counted(self._skip).nonzero()
                 owners, points, kept = owners[rows], points[rows], some_of(outcomes, rows)
             violation = self.scoring.score(kept).violation if state.constrained else None
             state.archiver.add(owners, state.runs[""].epoch, points, kept, violation)
@@ -251,7 +224,7 @@ class Evaluator:
         root, shape = account.lineage[0], points.shape[:2]
         answered = paid = sent
         if outcomes.error is not None or outcomes.causes or unknown is not None:
-            counted = outcomes.counted(self.plan.execution.skip)
+            counted = outcomes.counted(self._skip)
             fresh = counted if unknown is None else counted & unknown
             answered = _spread(counted, sent, shape, False)
             paid = _spread(fresh, sent, shape, False)
@@ -272,19 +245,19 @@ class Evaluator:
                 status = _spread(outcomes.statuses(), sent, shape, Status.NOT_EVALUATED)
                 each.announce(points, scores, status, runs)
         if self.plan.limits.tol is not None:
-            self._state.agreement.note(scores)
+            self.state.agreement.note(scores)
         if outcomes.equalities is not None or outcomes.vectors is not None or outcomes.info:
             rows = points.reshape(-1, points.shape[2]) if sent is None else points[sent]
             self._note_details(_owners(sent, runs, shape[1]), rows, outcomes)
 
     def _note_details(self, owners: Integers, points: Array, outcomes: Outcomes) -> None:
+        state = self.state
         if outcomes.equalities is not None and outcomes.equalities.size:
-            self._constraints.note_equalities(owners, points, outcomes.equalities)
+            note_equalities(state, owners, points, outcomes.equalities)
         if outcomes.vectors is not None or outcomes.info:
-            self.latest = owners, points, outcomes
-            self.details.note_best(*self.latest, self._state.runs[""].best_x)
+            state.details.note_best(owners, points, outcomes, state.runs[""].best_x)
         if outcomes.vectors is not None and not self.plan.fits:
-            self.details.note_gradients(points, outcomes.vectors)
+            state.details.note_gradients(points, outcomes.vectors)
 
 
 def _spread(entries: Any, sent: Mask | None, shape: tuple[int, ...], elsewhere: int) -> Any:

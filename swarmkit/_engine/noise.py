@@ -15,6 +15,7 @@ import attrs
 import numpy as np
 
 from swarmkit._arrays import Array
+from swarmkit._backends.outcomes import Outcomes
 from swarmkit._backends.table import EPOCH, VALUE, Table
 from swarmkit._engine.account import Account
 from swarmkit._engine.archive import PRIOR_EPOCH, Archiver
@@ -22,7 +23,6 @@ from swarmkit._engine.evaluator import Evaluator
 from swarmkit._engine.plan import Limits, Plan
 from swarmkit._engine.record import StopReason
 from swarmkit._engine.smoothing import MAX_SMOOTHED_DIM, smoothed_minimum
-from swarmkit._engine.state import State
 from swarmkit._problem.scores import Scores
 
 REPEAT_AT = 0.4
@@ -60,18 +60,19 @@ class Winner(NamedTuple):
     score: Scores
     stderr: float
     repeats: int
+    outcomes: Outcomes
 
 
-def point_to_repeat(archiver: Archiver, dim: int) -> Array | None:
+def point_to_repeat(archiver: Archiver) -> Array | None:
     """Return the best point that this run has evaluated itself, if any has a value."""
     rows = archiver.contenders()
     rows = rows[archiver.table.rows[rows, EPOCH] != PRIOR_EPOCH]
-    return archiver.table.points[rows[0], :dim].copy() if len(rows) else None
+    return archiver.table.points[rows[0], : archiver.dim].copy() if len(rows) else None
 
 
-def shows_noise(archiver: Archiver, dim: int, repeated: Array | None) -> bool | None:
+def shows_noise(archiver: Archiver, repeated: Array | None) -> bool | None:
     """Tell whether any point has had two values. If not, None until `repeated` has come twice."""
-    table = _own(archiver)
+    table, dim = _own(archiver), archiver.dim
     values, firsts = _values_and_firsts(table, dim)
     near_zero = _ROUNDING_NEAR_ZERO * min(np.abs(values).max(initial=0), 1.0)
     with np.errstate(over="ignore"):
@@ -82,15 +83,15 @@ def shows_noise(archiver: Archiver, dim: int, repeated: Array | None) -> bool | 
     return None
 
 
-def is_slight(archiver: Archiver, dim: int) -> bool:
+def is_slight(archiver: Archiver) -> bool:
     """Tell whether noise is too small to matter to the choice, as that of single precision is."""
-    values, firsts = _values_and_firsts(_own(archiver), dim)
+    values, firsts = _values_and_firsts(_own(archiver), archiver.dim)
     with np.errstate(over="ignore"):
         scale = np.minimum(abs(values), np.ptp(values))
         return bool((abs(values - firsts) <= _SLIGHT * scale).all())
 
 
-def reserve(max_evals: int | None, slight: bool) -> int:
+def _reserve(max_evals: int | None, slight: bool) -> int:
     """Return how many evaluations a noisy run holds back for its winner."""
     if max_evals is None:
         return _LEAST if slight else _WITHOUT_BUDGET
@@ -98,31 +99,27 @@ def reserve(max_evals: int | None, slight: bool) -> int:
     return min(share, max_evals // 2)
 
 
-def held_back(limits: Limits, reserved: int) -> Limits:
+def held_back(limits: Limits, slight: bool) -> Limits:
     """Return the limits of a noisy run's search, which leave room for choosing the winner."""
     if limits.max_evals is not None:
+        reserved = _reserve(limits.max_evals, slight)
         limits = attrs.evolve(limits, max_evals=limits.max_evals - reserved)
     if limits.max_time is not None:
         limits = attrs.evolve(limits, max_time=limits.max_time * (1 - _SHARE))
     return limits
 
 
-def choose_winner(
-    plan: Plan, evaluator: Evaluator, account: Account, state: State, spent_before: int
-) -> Winner | None:
+def choose_winner(evaluator: Evaluator, account: Account, spent_before: int) -> Winner | None:
     """Spend what a stopped run has held back. It had `spent_before` when this call began."""
-    assert state.archiver is not None
-    record, reserved = account.record, reserve(plan.limits.max_evals, state.slight_noise)
     while True:
-        spent = record.nfev.item()
-        count = _allowance(plan, reserved, record.reasons[0], spent, spent - spent_before)
         with suppress(_Diverged):
-            return _race(plan, evaluator, account, state.archiver, count)
+            return _race(evaluator, account, _allowance(evaluator, account, spent_before))
 
 
-def _allowance(plan: Plan, reserved: int, reason: str | None, spent: int, lately: int) -> int:
-    """Return how many a stopped run may take. It made `lately` of its `spent` in this call."""
-    budget, count = plan.limits.max_evals, reserved
+def _allowance(evaluator: Evaluator, account: Account, spent_before: int) -> int:
+    plan, reason, spent = evaluator.plan, account.record.reasons[0], account.record.nfev.item()
+    budget, lately = plan.limits.max_evals, spent - spent_before
+    count = _reserve(budget, evaluator.state.slight_noise)
     if reason in (StopReason.MAX_TIME, StopReason.CALLBACK):  # the same share of this call's time
         count = min(count, max(round(lately * _SHARE / (1 - _SHARE)), 2))
     if plan.checkpoint and reason == StopReason.CALLBACK:
@@ -134,10 +131,10 @@ def _allowance(plan: Plan, reserved: int, reason: str | None, spent: int, lately
     return min(count, budget - spent)
 
 
-def _race(
-    plan: Plan, evaluator: Evaluator, account: Account, archiver: Archiver, evaluations: int
-) -> Winner | None:
+def _race(evaluator: Evaluator, account: Account, evaluations: int) -> Winner | None:
     """Spend that many evaluations, and return the winner. None if no point has a value."""
+    plan, archiver = evaluator.plan, evaluator.state.archiver
+    assert archiver is not None
     sample = functools.partial(_sample, evaluator, account)
     prepare = functools.partial(evaluator.prepare, account)
     racing = evaluations - max(round(_SHARE_FOR_ESTIMATE * evaluations), 2)
@@ -158,19 +155,19 @@ def _race(
         repeats = racing // rounds_left // len(candidates)
         racing -= repeats * len(candidates)
         evaluations -= repeats * len(candidates)
-        samples = np.concatenate([samples, sample(candidates, repeats)], axis=2)
+        samples = np.concatenate([samples, sample(candidates, repeats)[0]], axis=2)
         kept = _means(samples).argsort()[: math.ceil(len(candidates) / 2)]
         candidates, samples = candidates[kept], samples[:, kept]
     if may_smooth:
         prepare(smoothed := _smoothed(plan, ranked, ranked_values, candidates[0])[None, None])
         rivals = np.vstack([smoothed[0], candidates])
-        candidates = rivals[[int(_first_is_worse(sample(rivals, duel)))]]
+        candidates = rivals[[int(_first_is_worse(sample(rivals, duel)[0]))]]
         evaluations -= 2 * duel
-    samples = sample(candidates, evaluations)
+    samples, outcomes = sample(candidates, evaluations)
     values = np.sort(samples[0, 0, np.isfinite(samples[0, 0])])
     if not len(values):
         return None
-    return Winner(candidates[0], _means(samples)[0], _stderr(values), len(values))
+    return Winner(candidates[0], _means(samples)[0], _stderr(values), len(values), outcomes)
 
 
 def _own(archiver: Archiver) -> Table:
@@ -225,14 +222,16 @@ def _stderr(values: Array) -> float:
     return math.hypot(*(excess - (excess / count).sum())) / math.sqrt(count * (count - 1))
 
 
-def _sample(evaluator: Evaluator, account: Account, points: Array, repeats: int) -> Array:
-    """Return values and violations, as (2, points, repeats)."""
+def _sample(
+    evaluator: Evaluator, account: Account, points: Array, repeats: int
+) -> tuple[Array, Outcomes]:
+    """Return values and violations, as (2, points, repeats), and all that came with them."""
     repeated = np.repeat(points, repeats, axis=0)[None]
     if evaluator.left_path(account, repeated[0]):
         raise _Diverged
-    scores, _ = evaluator.evaluate(account, repeated, as_given=True)
+    scores, outcomes = evaluator.evaluate(account, repeated, as_given=True)
     violation = np.zeros_like(scores.value) if scores.violation is None else scores.violation
-    return np.reshape([scores.value, violation], (2, len(points), repeats))
+    return np.reshape([scores.value, violation], (2, len(points), repeats)), outcomes
 
 
 def _means(samples: Array) -> Scores:

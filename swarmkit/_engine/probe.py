@@ -9,6 +9,7 @@ import numpy as np
 from swarmkit._arrays import Array
 from swarmkit._engine.account import Account
 from swarmkit._engine.evaluator import Evaluator
+from swarmkit._problem.details import derivatives
 from swarmkit._problem.scores import Scores, worst_like
 
 _NONE = np.empty(0)
@@ -66,7 +67,7 @@ class Probe:
     def __init__(
         self, evaluator: Evaluator, account: Account, index: int, max_evals: int | None
     ) -> None:
-        self._plan, self._details = evaluator.plan, evaluator.details
+        self._plan, self._details = evaluator.plan, evaluator.state.details
         self._evaluator, self._account, record = evaluator, account, account.record
         self._runs = slice(index, index + 1)
         self._max_evals = max_evals
@@ -139,14 +140,33 @@ class Probe:
             return None
         if self._plan.jac is None and self._details.vector_at(x) is None:
             self(x)
-        rows = self._evaluator.derivatives(x, 1)
-        return None if rows is None else rows[0]
+        return self._derivatives(x, (self._plan.space.dim,))
 
     def jacobian(self, x: Array) -> Array | None:
         """Return the same for the residuals of `least_squares`, as (m, dim)."""
         if not (self._plan.fits and self._plan.has_derivatives):
             return None
-        return self._evaluator.derivatives(x, self._residual_count)
+        return self._derivatives(x, (self._residual_count, self._plan.space.dim))
+
+    def _derivatives(self, point: Array, shape: tuple[int, ...]) -> Array | None:
+        """Return the caller's in the box and the sign of scores, unless they are not finite."""
+        plan, jac = self._plan, self._plan.jac
+        found = self._details.vector_at(point) if jac is None else None
+        self._evaluator.state.njev += jac is not None or found is not None
+        if jac is not None:
+            x = plan.decoder(point)
+            try:
+                returned = jac.on_batch(x[None]) if jac.vectorized else jac.on_point(x)
+            except Exception:
+                if plan.execution.skip:
+                    return None
+                raise
+            found = derivatives(returned, shape, plan.space)
+        if found is None:
+            return None
+        with np.errstate(all="ignore"):
+            found = np.where(plan.space._continuous, found * plan.space._slopes(point), 0.0)
+        return found * plan.signs if np.isfinite(found).all() else None
 
     @property
     def _residual_count(self) -> int:

@@ -16,13 +16,13 @@ from swarmkit._engine.archive import Archive, Archiver
 from swarmkit._engine.evaluator import Evaluator, Walls
 from swarmkit._engine.hook import handlers
 from swarmkit._engine.optimizer import Optimizer
-from swarmkit._engine.plan import Limits, Plan
+from swarmkit._engine.plan import Limits
 from swarmkit._engine.probe import Probe
 from swarmkit._engine.random import Stream, one_run
 from swarmkit._engine.record import ParetoRecord, Record, StopReason
 from swarmkit._engine.saved import Saved, revive
 from swarmkit._engine.settings import describe
-from swarmkit._engine.state import Series, State
+from swarmkit._engine.state import Series
 from swarmkit._errors import SwarmkitError
 from swarmkit._problem.scores import Scores, read_only_scores
 
@@ -70,14 +70,13 @@ class Run:
 
     def __init__(
         self,
-        plan: Plan,
-        state: State,
         evaluator: Evaluator,
         algorithm: Algorithm,
         limits: Limits,
         parent: Account | None = None,
         path: str = "",
     ) -> None:
+        plan, state = evaluator.plan, evaluator.state
         self.size = len(state.seeds)
         self.problem = plan.problem
         self.space = plan.space
@@ -393,8 +392,7 @@ class Child(Run):
             )
         self.parent = parent
         self._place = place
-        shared = parent._plan, parent._state, parent._evaluator
-        super().__init__(*shared, algorithm, Limits(), parent._account, path)
+        super().__init__(parent._evaluator, algorithm, Limits(), parent._account, path)
 
     @property
     def progress(self) -> Array:

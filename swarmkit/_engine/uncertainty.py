@@ -50,9 +50,10 @@ def reserve(plan: Plan) -> int:
     return min(int(_SHARE_FOR_A_PASS * budget / each), _PASSES) * each
 
 
-def uncertainty(plan: Plan, evaluator: Evaluator, account: Account, state: State) -> Uncertainty:
+def uncertainty(evaluator: Evaluator, account: Account) -> Uncertainty:
     """Spend the evaluations that a stopped fit has held back."""
-    space, record, free = plan.space, account.record, np.flatnonzero(plan.space._free_reals)
+    plan, state, record = evaluator.plan, evaluator.state, account.record
+    space, free = plan.space, np.flatnonzero(plan.space._free_reals)
 
     def unknown(cause: str) -> Uncertainty:
         return Uncertainty(np.full((space.dim,) * 2, np.nan), f"{cause}, so x_stderr is NaN.")
@@ -69,7 +70,7 @@ def uncertainty(plan: Plan, evaluator: Evaluator, account: Account, state: State
     for _ in range(reserve(plan) // (2 * len(free))):
         points = _neighbours(space, point, free, steps)
         if evaluator.left_path(account, points):  # which may have found a better point
-            return uncertainty(plan, evaluator, account, state)
+            return uncertainty(evaluator, account)
         scores, outcomes = evaluator.evaluate(account, points[None], as_given=True)
         if outcomes.vectors is None or len(outcomes.vectors) < len(points):
             break

@@ -56,6 +56,7 @@ def minimize(
         prior: An earlier `Result`, or (points, values). They are used, and not evaluated again.
         jac: A function that is called as the objective is and returns its gradient, or True if the
             objective returns (value, gradient). A wrong one is refused at the start of the run.
+            The function runs in this process, even with `workers`.
         args: Further arguments for the function.
         vectorized: Call the function, and constraint functions, with (points, dim) at a time.
         integrality: For each variable, whether it is a whole number.

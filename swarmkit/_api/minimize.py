@@ -7,12 +7,12 @@ from typing import Any, Unpack, cast
 import attrs
 
 from swarmkit._api.options import Options, Seed, checked_seed, checked_seeds, shows_options
-from swarmkit._api.planning import is_problem, make_plan
+from swarmkit._api.planning import make_plan
 from swarmkit._api.solve import Job, solve_all
 from swarmkit._errors import SwarmkitError
 from swarmkit._problem.objective import Objective
 from swarmkit._problem.problem import Problem
-from swarmkit._problem.senses import DEFAULT_SIZE, Goal, declared_senses
+from swarmkit._problem.senses import DEFAULT_SIZE, Goal
 from swarmkit._registry.discovery import load_registry
 from swarmkit._results.fit import Fit
 from swarmkit._results.front import Front
@@ -201,12 +201,8 @@ def repeat(
     if "seed" in options:
         raise SwarmkitError("repeat takes seeds, such as seeds=range(30), in place of seed.")
     seeds = checked_seeds(seeds)
-    has_several = objectives is not None
-    if is_problem(objective):
-        objective = load_registry(options.get("plugins") or ()).problem(objective)
-        has_several |= declared_senses(objective) is not None
-    goal = Goal(objectives, size) if has_several else None
-    plan = make_plan(objective, bounds, options, maximize, len(seeds), goal)
+    goal = Goal(objectives, size)
+    plan = make_plan(objective, bounds, options, maximize, len(seeds), goal, may_be_single=True)
     if (folder := plan.checkpoint) is None:
         return solve_all(plan, seeds)
     try:

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from swarmkit._problem.conversion import real_number, whole_number
 from swarmkit._problem.objective import Function, FunctionProblem, Objective, Returns
 from swarmkit._problem.points import several, valid_points
 from swarmkit._problem.problem import Problem, checked_space
-from swarmkit._problem.senses import Goal
+from swarmkit._problem.senses import Goal, declared_senses
 from swarmkit._problem.space import Space
 from swarmkit._registry.discovery import load_registry
 from swarmkit._registry.registry import Registry
@@ -41,8 +41,12 @@ def make_plan(
     runs: int | None = None,
     goal: Goal | None = None,
     fits: bool = False,
+    may_be_single: bool = False,
 ) -> Plan:
-    """Check a caller's arguments and build what they name. The caller keeps `runs` results."""
+    """Check a caller's arguments and build what they name. The caller keeps `runs` results.
+
+    With `may_be_single`, `goal` is dropped unless it or the problem declares several objectives.
+    """
     options = with_defaults(options)
     check_switch("maximize", maximize)
     registry = load_registry(options["plugins"])
@@ -53,6 +57,8 @@ def make_plan(
     returns = _returns(options["jac"], fits)
     problem = make_problem(objective, bounds, options | first_guess, registry, returns)
     space = checked_space(problem)
+    if may_be_single and goal and goal.senses is None and not declared_senses(problem):
+        goal = None
     optimizer, default = options["optimizer"], DEFAULT_OPTIMIZER
     if goal is not None:
         goal, default = goal.checked(problem), DEFAULT_FOR_FRONTS
@@ -219,7 +225,7 @@ def make_problem(
 ) -> Problem:
     """Return the problem that a spec names, or that a function and its bounds make."""
     integrality, args = options["integrality"], _arguments(options)
-    if is_problem(objective):
+    if isinstance(objective, str | Problem) or _is_problem_class(objective):
         if returns != "value":
             raise SwarmkitError(f"A Problem returns no {returns}. Give a function and its bounds.")
         if bounds is not None or integrality is not None or args:
@@ -247,7 +253,5 @@ def make_problem(
     return FunctionProblem(Function(objective, space, args, options["vectorized"], returns))
 
 
-def is_problem(objective: object) -> TypeGuard[Problem | str]:
-    """Tell whether the registry makes a problem of this: a spec, a `Problem` or its class."""
-    is_class = isinstance(objective, type) and issubclass(objective, Problem)
-    return is_class or isinstance(objective, str | Problem)
+def _is_problem_class(objective: object) -> bool:
+    return isinstance(objective, type) and issubclass(objective, Problem)

@@ -150,6 +150,9 @@ class Chunker:
         with self._lock:
             return explain(self._decoder, text)
 
+    def _read(self, corpus: Corpus, options: ReadOptions | None = None) -> Iterator[Sentence]:
+        return stream(corpus, options or self.options, labelled=False, vocabulary=self._vocabulary)
+
     def _gold(self, corpus: Corpus, options: ReadOptions | None) -> Iterator[Sentence]:
         """Labelled sentences, without the phrases of types that training was told to ignore."""
         sentences = stream(corpus, options or self.options, labelled=True)
@@ -169,7 +172,7 @@ class Chunker:
         self, corpus: Corpus, options: ReadOptions | None
     ) -> Iterator[tuple[list[Sentence], Text]]:
         """Yield batches of sentences, each with the text that the forces see."""
-        sentences = stream(corpus, options or self.options, False, self._vocabulary)
+        sentences = self._read(corpus, options)
         lexicon, advisor = self._decoder.counts.lexicon, self._parts.advisor
         for batch in batches(sentences, min(_BATCH, _BATCH_LINKS // len(lexicon.types) ** 2)):
             if advisor is None:

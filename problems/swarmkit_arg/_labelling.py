@@ -12,7 +12,7 @@ from swarmkit import SwarmkitError
 from swarmkit_arg._chunker import Chunker
 from swarmkit_arg._corpus.sentence import Sentence, chunks_of
 from swarmkit_arg._corpus.source import ReadOptions
-from swarmkit_arg._inputs import Corpus, require_count, stream
+from swarmkit_arg._inputs import Corpus, require_count
 from swarmkit_arg._pages import write_page
 from swarmkit_arg._scoring import Score, score
 
@@ -220,10 +220,9 @@ def suggest(
     if tokens is not None:
         require_count("tokens", tokens, MAX_TOKENS)
     labelled = {sentence.words for sentence in chunker._tagger.sentences}
-    text = stream(corpus, options or chunker.options, False, chunker._vocabulary)
     pool = (
         (number, sentence)
-        for number, sentence in enumerate(text, 1)
+        for number, sentence in enumerate(chunker._read(corpus, options), 1)
         if 0 < len(sentence) <= (tokens or len(sentence)) and sentence.words not in labelled
     )
     best: list[Suggestion] = []

@@ -1,50 +1,57 @@
-"""The options that settle how files are read, which every command takes."""
+"""Options that a command only passes on, such as those that settle how files are read."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from inspect import Parameter, Signature, signature
 from typing import Annotated, Any
 
-import attrs
 import typer
 
-from swarmkit_arg._corpus.source import DELIMITERS, FORMATS, ReadOptions
+from swarmkit_arg._corpus.source import DELIMITERS, FORMATS
 
-Reading = Callable[[ReadOptions], ReadOptions]
-"""Changes the fields that the user gave options for."""
-
-_OPTIONS = {
-    "format": (str, "NAME", f"The input's format: {', '.join(FORMATS)}."),
-    "encoding": (str, "NAME", "For files that are not UTF-8, such as cp1252."),
-    "delimiter": (str, "NAME", f"Between columns: {', '.join(DELIMITERS)}."),
-    "skip_lines": (int, "N", "Ignore this many lines at the top."),
-    "word_column": (int, "N", "The words' column, from 1."),
-    "tag_column": (int, "N", "The tags' column, from 1; or 0 for none."),
-    "label_column": (int, "N", "The gold chunk labels' column, from 1."),
-    "tags": (str, "NAME", "The CoNLL-U tags to use: upos or xpos. A model remembers them."),
-    "features": (str, "NAMES", "CoNLL-U features to add to each tag, such as Case,Number."),
-    "label_key": (str, "NAME", "The key of the labels in CoNLL-U's MISC, if it is not Chunk."),
-    "language": (str, "CODE", "For --format text: the language, such as el, for its own breaks."),
-}
+Command = Callable[..., None]
+Passed = dict[str, Any]  # the options of one table that the user gave, by name
 
 
 def option(metavar: str, text: str, **settings: Any) -> Any:
     return typer.Option(metavar=metavar, help=text, **settings)
 
 
-def reads_files(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command an option for each field of `ReadOptions`, passed on together as `reading`."""
+def optional(kind: Any, metavar: str, text: str) -> Any:
+    """The annotation of an option in a table."""
+    return Annotated[kind | None, option(metavar, text)]
 
-    @functools.wraps(command)
-    def wrapper(**arguments: Any) -> None:
-        given = {name: value for name in _OPTIONS if (value := arguments.pop(name)) is not None}
-        command(reading=functools.partial(attrs.evolve, **given), **arguments)
 
-    parameters = [p for p in signature(command).parameters.values() if p.name != "reading"]
-    for name, (kind, metavar, text) in _OPTIONS.items():
-        flag = typer.Option("--" + name.replace("_", "-"), metavar=metavar, help=text)
-        hint = Annotated[kind | None, flag]  # type: ignore[valid-type]
-        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=hint))
-    vars(wrapper)["__signature__"] = Signature(parameters)
-    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return wrapper
+def passing_on(argument: str, table: Mapping[str, Any]) -> Callable[[Command], Command]:
+    """Give a command a table's options, which reach it together as `argument`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def wrapper(**arguments: Any) -> None:
+            given = {name: value for name in table if (value := arguments.pop(name)) is not None}
+            command(**arguments, **{argument: given})
+
+        parameters = [p for p in signature(command).parameters.values() if p.name != argument]
+        for key, hint in table.items():
+            parameters.append(Parameter(key, Parameter.KEYWORD_ONLY, default=None, annotation=hint))
+        vars(wrapper)["__signature__"] = Signature(parameters)
+        wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return wrapper
+
+    return decorate
+
+
+_READING = {  # the fields of `ReadOptions`
+    "format": optional(str, "NAME", f"The input's format: {', '.join(FORMATS)}."),
+    "encoding": optional(str, "NAME", "For files that are not UTF-8, such as cp1252."),
+    "delimiter": optional(str, "NAME", f"Between columns: {', '.join(DELIMITERS)}."),
+    "skip_lines": optional(int, "N", "Ignore this many lines at the top."),
+    "word_column": optional(int, "N", "The words' column, from 1."),
+    "tag_column": optional(int, "N", "The tags' column, from 1; or 0 for none."),
+    "label_column": optional(int, "N", "The gold chunk labels' column, from 1."),
+    "tags": optional(str, "NAME", "The CoNLL-U tags to use: upos or xpos. A model remembers them."),
+    "features": optional(str, "NAMES", "CoNLL-U features to add to each tag, such as Case,Number."),
+    "label_key": optional(str, "NAME", "The key of the labels in CoNLL-U's MISC, if not Chunk."),
+    "language": optional(str, "CODE", "For --format text: its language's code, such as el."),
+}
+reads_files = passing_on("reading", _READING)

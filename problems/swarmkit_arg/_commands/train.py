@@ -14,33 +14,90 @@ import typer
 
 from swarmkit import best_so_far, cli
 from swarmkit_arg import _comparison, _training
-from swarmkit_arg._choices import Coarse, Metric, Phi, Scale, Tying, chosen
+from swarmkit_arg._choices import Coarse, Metric, Phi, Scale, Tying
 from swarmkit_arg._chunker import Chunker
-from swarmkit_arg._commands.options import Reading, option, reads_files
+from swarmkit_arg._commands.options import Passed, option, optional, passing_on, reads_files
 from swarmkit_arg._comparison import CONTROL, DEFAULT, Contender
 from swarmkit_arg._corpus.source import ReadOptions
 from swarmkit_arg._corpus.writing import format_brackets, refuse_inputs
 from swarmkit_arg._model_file import check_model_path
 
-First = Annotated[int, option("N", "Skip N training sentences.")]
-Sentences = Annotated[int | None, option("N", "Train on N sentences.")]
-Types = Annotated[list[str] | None, option("NAMES", "Keep only these types, such as NP or NP,VP.")]
-TaggedText = Annotated[str | None, option("FILE", "More tagged text, for the model's tagger.")]
-
 _RAW_SENTENCE = "The old ferry was delayed by thick fog on Monday."
 _FIGURES = ("chunk_precision", "chunk_recall", "chunk_f1", "boundary_f1")
 _TUNING_TEXT = {"dev": "development text", "left-out": "training text"}
+# With no file, and no options but these, `arg train` runs its demonstration.
+_DEMONSTRATED = {"first", "sentences", "types", "max_epochs", "max_evals", "seed"}
 
 Record = Mapping[str, Any]
 
 
 def _choice(choices: object, text: str) -> Any:
-    return typer.Option(metavar="NAME", help=text.format(", ".join(map(str, get_args(choices)))))
+    return optional(str, "NAME", text.format(", ".join(map(str, get_args(choices)))))
+
+
+_TEXTS = {
+    "first": optional(int, "N", "Skip N training sentences."),
+    "sentences": optional(int, "N", "Train on N sentences."),
+    "types": optional(list[str], "NAMES", "Keep only these types, such as NP or NP,VP."),
+    "tagged_text": optional(str, "FILE", "More tagged text, for the model's tagger."),
+}
+_TRAINING = {
+    "test": optional(str, "FILE", "Held-out text to score the model on."),
+    "dev": optional(str, "FILE", "Tune on this, not on the training text."),
+    "folds": optional(int, "N", "Also cross-validate in N parts."),
+    **_TEXTS,
+    "encoder": optional(
+        str,
+        "NAME_OR_FOLDER",
+        "A pretrained Hugging Face model, such as FacebookAI/xlm-roberta-base, as a tagger and a "
+        "force.",
+    ),
+    "forces": optional(
+        list[str],
+        "NAME",
+        "auto (the default), rich, paper, or a pattern such as 'gap: word[0] tag[1]'. "
+        "Give it again to combine them. Or search, which finds four readable gap forces.",
+    ),
+    "max_forces": optional(int, "N", "Keep at most N forces. Default: 32 for auto, 4 for search."),
+    "weights": _choice(Tying, "{}. Default: hybrid for paper, else exact."),
+    "metric": _choice(Metric, "What to tune on: {}. Default: f1 for paper, else chunk-f1."),
+    "judge": optional(
+        str,
+        "COMMAND",
+        "Tune on the score of a program that reads the chunked --dev text and prints a number, "
+        "higher for better.",
+    ),
+    "phrase_tolerance": optional(
+        float, "SHARE", "How far a judge may change the number of phrases. Default: 0.05."
+    ),
+    "phi": _choice(Phi, "How a count becomes a strength: {}. Default: 2 for paper."),
+    "scale": _choice(Scale, "The scale to search weights on: {}."),
+    "coarse": _choice(Coarse, "The coarse tag: {}; a number takes a tag's first letters."),
+    "optimizer": cli.OptimizerOption,
+    "hooks": cli.HookOption,
+    "max_epochs": cli.EpochsOption,
+    "max_evals": cli.MaxEvalsOption,
+    "max_time": cli.MaxTimeOption,
+    "target": cli.TargetOption,
+    "patience": cli.PatienceOption,
+    "seed": cli.SeedOption,
+    "plugins": cli.PluginOption,
+}
+_COMPARING = {
+    "folds": optional(int, "N", "With no TEST, cross-validate in N parts."),
+    "judge": optional(
+        str, "COMMAND", "Also score each chunker by a program that reads its output."
+    ),
+    **_TEXTS,
+    "seed": optional(int, "S", "For the searches, the bootstrap and the control. Default: 0."),
+}
 
 
 @reads_files
+@passing_on("given", _TRAINING)
 def train(
-    reading: Reading,
+    given: Passed,
+    reading: Passed,
     files: Annotated[
         list[str] | None,
         typer.Argument(
@@ -48,105 +105,15 @@ def train(
         ),
     ] = None,
     out: Annotated[Path | None, option("MODEL", "Save the model here.")] = None,
-    test: Annotated[str | None, option("FILE", "Held-out text to score the model on.")] = None,
-    dev: Annotated[str | None, option("FILE", "Tune on this, not on the training text.")] = None,
-    folds: Annotated[int | None, option("N", "Also cross-validate in N parts.")] = None,
-    first: First = 0,
-    sentences: Sentences = None,
-    types: Types = None,
-    tagged_text: TaggedText = None,
-    encoder: Annotated[
-        str | None,
-        option(
-            "NAME_OR_FOLDER",
-            "A pretrained Hugging Face model, such as FacebookAI/xlm-roberta-base, as a tagger and "
-            "a force.",
-        ),
-    ] = None,
-    forces: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--forces",
-            metavar="NAME",
-            help="auto (the default), rich, paper, or a pattern such as 'gap: word[0] tag[1]'. "
-            "Give it again to combine them. Or search, which finds four readable gap forces.",
-        ),
-    ] = None,
-    max_forces: Annotated[
-        int | None, option("N", "Keep at most N forces. Default: 32 for auto, 4 for search.")
-    ] = None,
-    weights: Annotated[
-        str | None, _choice(Tying, "{}. Default: hybrid for paper, else exact.")
-    ] = None,
-    metric: Annotated[
-        str | None, _choice(Metric, "What to tune on: {}. Default: f1 for paper, else chunk-f1.")
-    ] = None,
-    judge: Annotated[
-        str | None,
-        option(
-            "COMMAND",
-            "Tune on the score of a program that reads the chunked --dev text and prints a "
-            "number, higher for better.",
-        ),
-    ] = None,
-    phrase_tolerance: Annotated[
-        float | None,
-        option("SHARE", "How far a judge may change the number of phrases. Default: 0.05."),
-    ] = None,
-    phi: Annotated[
-        str | None, _choice(Phi, "How a count becomes a strength: {}. Default: 2 for paper.")
-    ] = None,
-    scale: Annotated[str | None, _choice(Scale, "The scale to search weights on: {}.")] = None,
-    coarse: Annotated[
-        str | None, _choice(Coarse, "The coarse tag: {}; a number takes a tag's first letters.")
-    ] = None,
-    optimizer: cli.OptimizerOption = None,
-    hooks: cli.HookOption = None,
-    epochs: cli.EpochsOption = None,
-    max_evals: cli.MaxEvalsOption = None,
-    max_time: cli.MaxTimeOption = None,
-    target: cli.TargetOption = None,
-    patience: cli.PatienceOption = None,
-    seed: cli.SeedOption = None,
-    plugins: cli.PluginOption = None,
     as_json: cli.JsonOption = False,
 ) -> None:
     """Tune a chunker on chunked text, and report its score."""
     if out is not None:
-        refuse_inputs(out, *files or (), dev, test, tagged_text)
+        refuse_inputs(out, *files or (), *map(given.get, ("dev", "test", "tagged_text")))
         check_model_path(out)
+    options = ReadOptions(**reading)
     with _progress_reported():
-        chunker = _training.train(
-            files or None,
-            dev=dev,
-            test=test,
-            forces=forces or None,
-            max_forces=max_forces,
-            weights=chosen("weights", weights, Tying),
-            phi=chosen("phi", phi, Phi),
-            metric=chosen("metric", metric, Metric),
-            scale=chosen("scale", scale, Scale),
-            coarse=chosen("coarse", coarse, Coarse),
-            first=first,
-            sentences=sentences,
-            options=reading(ReadOptions()),
-            types=types,
-            tagged_text=tagged_text,
-            encoder=encoder,
-            judge=judge,
-            phrase_tolerance=phrase_tolerance,
-            folds=folds,
-            optimizer=optimizer,
-            hooks=hooks,
-            max_epochs=epochs,
-            max_evals=max_evals,
-            max_time=max_time,
-            target=target,
-            patience=patience,
-            seed=seed,
-            plugins=plugins,
-            progress=True,
-        )
+        chunker = _training.train(files or None, options=options, progress=True, **given)
     if out is not None:
         chunker.save(out)
     if as_json:
@@ -155,13 +122,12 @@ def train(
     record = chunker.tuning
     source = "" if files else " of the embedded, model-labelled sample"
     print(f"Counted {record['sentences']:,} sentences{source}, {record['tokens']:,} tokens.")
-    if any(
-        (files, test, dev, folds, forces, max_forces, weights, encoder, judge, optimizer, hooks)
-    ):
-        _print_account(record)
+    if not files and given.keys() <= _DEMONSTRATED:
+        _demonstrate(chunker, given)
     else:
-        text = {"first": first, "sentences": sentences, "types": types}
-        _demonstrate(chunker, **text, max_epochs=epochs, max_evals=max_evals, seed=seed)
+        _print_account(record)
+        if not chunker._tagger.invents_tags:
+            print("\nRaw text scores lower than tagged text. See `arg evaluate --given text`.")
     print(cli.printable(f"\nSaved {out}.") if out else "\nTo keep the model, add --out MODEL.")
 
 
@@ -212,10 +178,10 @@ def _print_encoder(notes: Record) -> None:
     cli.print_table(["text", "without it", "at best with it", "the model uses"], rows)
 
 
-def _demonstrate(default: Chunker, seed: int | None, **options: Any) -> None:
+def _demonstrate(default: Chunker, given: Passed) -> None:
     """The papers' model at each stage beside the default one, and then a raw sentence."""
-    paper = _training.train(forces="paper", seed=seed, progress=True, **options).tuning
-    found = _training.train(forces="search", seed=paper["seed"], progress=True, **options).tuning
+    paper = _training.train(forces="paper", progress=True, **given).tuning
+    found = _training.train(forces="search", progress=True, **given | {"seed": paper["seed"]}).tuning
     print(f"The papers' nine weights: {_search(paper)}\n{_check(paper)}")
     print(f"Their four patterns: {_search(found)}")
     _print_patterns(found)
@@ -264,40 +230,18 @@ def _print_figures(heading: str, rows: Iterable[tuple[str, Record]]) -> None:
 
 
 @reads_files
+@passing_on("given", _COMPARING)
 def compare(
-    reading: Reading,
+    given: Passed,
+    reading: Passed,
     training: Annotated[str, typer.Argument(metavar="TRAIN", help="Chunked text to train on.")],
     test: Annotated[
         str | None, typer.Argument(metavar="TEST", help="Chunked text to score on.")
     ] = None,
-    folds: Annotated[int | None, option("N", "With no TEST, cross-validate in N parts.")] = None,
-    judge: Annotated[
-        str | None,
-        option(
-            "COMMAND",
-            "Also score each chunker by a program that reads its output and prints a number.",
-        ),
-    ] = None,
-    first: First = 0,
-    sentences: Sentences = None,
-    types: Types = None,
-    tagged_text: TaggedText = None,
-    seed: cli.SeedOption = 0,
     as_json: cli.JsonOption = False,
 ) -> None:
     """Train ARG, TEM and CRFs on the same text, and compare their scores and speeds."""
-    rows = _comparison.compare(
-        training,
-        test,
-        first=first,
-        sentences=sentences,
-        options=reading(ReadOptions()),
-        seed=seed or 0,
-        folds=folds,
-        types=types,
-        tagged_text=tagged_text,
-        judge=judge,
-    )
+    rows = _comparison.compare(training, test, options=ReadOptions(**reading), **given)
     if as_json:
         cli.print_json(list(map(attrs.asdict, rows)))
         return
@@ -305,7 +249,7 @@ def compare(
     table = list(map(_cells, rows))
     cli.print_table(list(table[0]), [list(cells.values()) for cells in table])
     print(f"\n{DEFAULT} is what `arg train` gives. Times are CPU time.")
-    if judge is not None:
+    if "judge" in given:
         print(f"{CONTROL} is a control: as many phrases as {DEFAULT} has, in random places.")
     if "chunk F1" in table[0]:
         print("In brackets: the 95% paired bootstrap interval over test sentences.")

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Annotated
 
+import attrs
 import typer
 
 from swarmkit import SwarmkitError
@@ -13,7 +14,7 @@ from swarmkit.cli import JsonOption, print_json, print_table, printable
 from swarmkit_arg import _labelling
 from swarmkit_arg._choices import chosen, require_choice
 from swarmkit_arg._chunker import Chunker
-from swarmkit_arg._commands.options import Reading, option, reads_files
+from swarmkit_arg._commands.options import Passed, option, reads_files
 from swarmkit_arg._corpus.sentence import Layout, replaced
 from swarmkit_arg._corpus.source import ReadOptions
 from swarmkit_arg._corpus.writing import (
@@ -24,7 +25,6 @@ from swarmkit_arg._corpus.writing import (
     write_corpus,
 )
 from swarmkit_arg._explanation import as_text, in_brief, write_html
-from swarmkit_arg._inputs import stream
 from swarmkit_arg._pages import check_page_path
 from swarmkit_arg._scoring import Given, Score, score_file
 
@@ -46,21 +46,20 @@ Confidence = Annotated[bool, typer.Option("--confidence", help="Show each phrase
 
 @reads_files
 def chunk(
-    reading: Reading,
+    reading: Passed,
     model: Model,
     file: File = "-",
     to: To = "columns",
     confidence: Confidence = False,
 ) -> None:
     """Chunk tagged or plain text: print its columns, then the predicted IOB2 label."""
-    chunker = Chunker.load(model)
-    sentences = chunker.chunk_all(file, reading(chunker.options), confidence=confidence)
+    sentences = _load(model, reading).chunk_all(file, confidence=confidence)
     write_corpus(sentences, _output(), to, keep_columns=True)
 
 
 @reads_files
 def evaluate(
-    reading: Reading,
+    reading: Passed,
     model: Model,
     file: File = "-",
     given: Annotated[
@@ -71,14 +70,13 @@ def evaluate(
 ) -> None:
     """Chunk labelled text, and score the result by the CoNLL-2000 rules."""
     seen: Given = chosen("given", given, Given)
-    chunker = Chunker.load(model)
-    _show(chunker.evaluate(file, reading(chunker.options), given=seen), as_json)
+    _show(_load(model, reading).evaluate(file, given=seen), as_json)
 
 
 @reads_files
-def score(reading: Reading, file: File = "-", as_json: JsonOption = False) -> None:
+def score(reading: Passed, file: File = "-", as_json: JsonOption = False) -> None:
     """Score any chunker's output: columns that end in the gold and the predicted label."""
-    _show(score_file(file, reading(ReadOptions())), as_json)
+    _show(score_file(file, ReadOptions(**reading)), as_json)
 
 
 def _show(result: Score, as_json: bool) -> None:
@@ -90,7 +88,7 @@ def _show(result: Score, as_json: bool) -> None:
 
 @reads_files
 def explain(
-    reading: Reading,
+    reading: Passed,
     model: Model,
     file: File = "-",
     html: Page = None,
@@ -103,8 +101,8 @@ def explain(
 ) -> None:
     """Show the forces that decided each phrase and gap."""
     _check_page(html, as_json, model, file)
-    chunker = Chunker.load(model)
-    rest = islice(stream(file, reading(chunker.options), False, chunker._vocabulary), first, None)
+    chunker = _load(model, reading)
+    rest = islice(chunker._read(file), first, None)
     if not (picked := list(islice(rest, sentences or _USUAL))):
         raise SwarmkitError(f"There is no sentence after the first {first:,}.")
     explanations = map(chunker.explain, picked)
@@ -126,7 +124,7 @@ def explain(
 
 @reads_files
 def errors(
-    reading: Reading,
+    reading: Passed,
     model: Model,
     file: File = "-",
     top: Annotated[int, option("N", "Show N confusions.", min=1)] = 10,
@@ -138,8 +136,7 @@ def errors(
     _check_page(html, as_json, model, file)
     if examples is None:
         examples = 5 if html or as_json else 1
-    chunker = Chunker.load(model)
-    found = _labelling.errors(chunker, file, reading(chunker.options), examples=examples)
+    found = _labelling.errors(_load(model, reading), file, examples=examples)
     if html is not None:
         found.write_html(html, top)
         print(printable(f"Saved {html}."))
@@ -166,7 +163,7 @@ def _print_table(found: _labelling.ErrorAnalysis, top: int) -> None:
 
 @reads_files
 def suggest(
-    reading: Reading,
+    reading: Passed,
     model: Model,
     file: File = "-",
     sentences: Annotated[
@@ -177,9 +174,8 @@ def suggest(
     confidence: Confidence = False,
 ) -> None:
     """Print the sentences most worth labelling next, to correct, in the training file's format."""
-    chunker = Chunker.load(model)
-    options = reading(chunker.options)
-    found = _labelling.suggest(chunker, file, options, sentences=sentences, tokens=tokens)
+    chunker = _load(model, reading)
+    found = _labelling.suggest(chunker, file, sentences=sentences, tokens=tokens)
     annotated = (
         (each.sentence, {"sentence": each.number, "uncertainty": round(each.uncertainty, 3)})
         for each in found
@@ -198,7 +194,7 @@ def suggest(
 
 @reads_files
 def project(
-    reading: Reading,
+    reading: Passed,
     source: Annotated[str, typer.Argument(metavar="SOURCE", help="Chunked sentences.")],
     target: Annotated[
         str, typer.Argument(metavar="TARGET", help="Their tagged translations, in the same order.")
@@ -218,7 +214,7 @@ def project(
     """Carry phrases to translations: print TARGET with labels, and each sentence's confidence."""
     from swarmkit_arg._projection.project import project, sentence_confidence
 
-    options = reading(ReadOptions())
+    options = ReadOptions(**reading)
     sentences = project(source, target, alignments=alignments, lexicon=lexicon, options=options)
     values = [round(sentence_confidence(sentence), 2) for sentence in sentences]
     rated = zip(sentences, values, strict=True)
@@ -229,6 +225,12 @@ def project(
     mean = sum(metadata["confidence"] for _, metadata in kept) / len(kept)
     counts = f"{len(kept):,} of {len(sentences):,} sentences"
     print(f"Projected {counts}; mean confidence {mean:.2f}.", file=sys.stderr)
+
+
+def _load(model: Path, reading: Passed) -> Chunker:
+    chunker = Chunker.load(model)
+    chunker.options = attrs.evolve(chunker.options, **reading)
+    return chunker
 
 
 def _write(sentences: Annotations, layout: Layout, confidence: bool, first: int = 1) -> None:

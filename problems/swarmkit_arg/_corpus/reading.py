@@ -78,7 +78,8 @@ def iter_corpus(
         except ParseError as error:
             may_be_prose = format in ("columns", "brackets", "trees", "tagged")
             if guessed and may_be_prose and not labelled:
-                error.cause += " Text that no tagger has seen needs --format text or tokens."
+                advice = "text that no tagger has seen needs --format text or tokens."
+                error.cause = f"{advice} For any other text: {error.cause}"
             raise
         yield from sentences
 

@@ -10,7 +10,7 @@ from numbers import Integral
 import numpy as np
 
 from swarmkit import Array, SwarmkitError, unknown_name
-from swarmkit_arg._choices import Coarse, Phi
+from swarmkit_arg._choices import Coarse, Phi, names_in
 from swarmkit_arg._chunker import Chunker
 from swarmkit_arg._corpus.cuts import Cuts
 from swarmkit_arg._corpus.sentence import Sentence
@@ -29,6 +29,8 @@ TUNING_TOKENS = (10_000, 40_000)  # as many as there are training tokens, within
 TUNING_FOLDS, MAX_FOLDS = 5, 20
 
 _LONG_SENTENCE = 300  # tokens
+_MANY_TAGS = 50
+_BATCH, _TUNING_BATCH = 8_000, 2_000  # tokens at a time, of any text and of a fold
 
 
 class Dataset:
@@ -64,10 +66,10 @@ class Dataset:
         """The rest of the tuning text, for each fold. A lone sentence has to stand for its rest."""
         return (_without(self.folds, i) or self.tuning for i in range(len(self.folds)))
 
-    def check(self, start: Weights) -> None:
-        """Refuse texts that do not fit each other or the forces."""
+    def check(self, attributes: Iterable[str] = ()) -> None:
+        """Refuse texts that do not fit each other, or lack attributes that forces read."""
         lexicon, seen = self.counts.lexicon, {each.words for each in self.tagger.sentences}
-        lexicon.require_annotations(start.attributes)
+        lexicon.require_annotations(attributes)
         for role, text in {"development": self.dev, "test": self.test}.items():
             types = (phrase.type for sentence in text for phrase in sentence.phrases or ())
             lexicon.require_common_type(types)
@@ -84,9 +86,9 @@ class Dataset:
 
     def tally(self, sentences: Sequence[Sentence], weights: Weights, phi: Phi) -> Array:
         """As `accuracy.tally`, for some of the sentences that the weights are tuned on."""
-        return self._tally(self.texts(sentences, 2_000), weights, phi, self.leave_out)
+        return self._tally(self.texts(sentences, _TUNING_BATCH), weights, phi, self.leave_out)
 
-    def texts(self, sentences: Sequence[Sentence], tokens: int = 8_000) -> list[Text]:
+    def texts(self, sentences: Sequence[Sentence], tokens: int = _BATCH) -> list[Text]:
         """Tagged sentences as the forces see them, in batches of about so many tokens."""
         return [Text(batch, self.counts.lexicon) for batch in batches(sentences, tokens)]
 
@@ -144,8 +146,7 @@ def chosen_types(
     names: str | Iterable[str] | None, training: Sequence[Sentence]
 ) -> tuple[str, ...]:
     """Read phrase types, given as a list or with commas between them. None stands for all."""
-    parts = [names] if isinstance(names, str) else list(map(str, names or ()))
-    types = sorted({name.strip() for part in parts for name in part.split(",")} - {""})
+    types = sorted(set(names_in(names or (), ",")))
     known = {phrase.type for sentence in training for phrase in sentence.phrases or ()}
     for name in types:
         if name not in known:
@@ -179,7 +180,7 @@ def _require_learnable(sentences: Sequence[Sentence]) -> None:
         raise SwarmkitError("The training text has no phrase to learn from. See --label-column.")
     words = {word for sentence in sentences for word in sentence.words}
     tags = {tag for sentence in sentences for tag in sentence.tags or ()}
-    if len(tags) > max(2 * len(words), 50):
+    if len(tags) > max(2 * len(words), _MANY_TAGS):
         raise SwarmkitError(
             f"The training text has {len(tags):,} different tags but only {len(words):,} different "
             "words. Are the two swapped? See --word-column and --tag-column."

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from statistics import mode
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,9 +83,9 @@ def to_json(model: Model) -> str:
         f"{_dump(str(force))}: {_dump(dict(zip(_SIDES, pair, strict=True)))}"
         for force, pair in weights.forces.items()
     ]
-    sentences = [_record(each, not tagger.invents_tags, True) for each in tagger.sentences]
-    tagged_text = [_record(each, True, False) for each in tagger.tagged_text]
-    fields = {
+    sentences = [_record(each, with_tags=not tagger.invents_tags) for each in tagger.sentences]
+    tagged_text = [_record(each, with_phrases=False) for each in tagger.tagged_text]
+    fields = {  # an optional key is left out where its value is false
         "format": _dump(FORMAT),
         "version": _dump(VERSION),
         "threshold": _dump(weights.threshold),
@@ -105,9 +106,8 @@ def to_json(model: Model) -> str:
         "tagged_text": _lines(tagged_text),
         "heads": advisor and _head_lines(advisor),
     }
-    return (
-        "{\n" + ",\n".join(f'  "{key}": {text}' for key, text in fields.items() if text) + "\n}\n"
-    )
+    lines = (f'  "{key}": {text}' for key, text in fields.items() if text)
+    return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def from_json(text: str) -> Model:
@@ -156,7 +156,7 @@ def _dump(value: object, compact: bool = False) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":") if compact else None)
 
 
-def _lines(records: list[dict[str, object]]) -> str:
+def _lines(records: list[object]) -> str:
     return "[" + ",".join(f"\n    {_dump(record, compact=True)}" for record in records) + "\n  ]"
 
 
@@ -177,7 +177,7 @@ def _head_lines(advisor: Advisor) -> str:
     return "{" + ",".join(parts) + "\n  }"
 
 
-def _record(sentence: Sentence, with_tags: bool, with_phrases: bool) -> dict[str, object]:
+def _record(sentence: Sentence, with_tags: bool = True, with_phrases: bool = True) -> object:
     record: dict[str, object] = {"words": sentence.words}
     if with_tags:
         record["tags"] = sentence.tags
@@ -216,7 +216,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """JSON readers keep the last of two equal keys, which would silently undo an edit."""
     found = dict(pairs)
     if len(found) < len(pairs):
-        repeated = next(key for key, _ in pairs if found.pop(key, pairs) is pairs)
+        repeated = mode(key for key, _ in pairs)
         raise SwarmkitError(f"{_dump(repeated):.200} is given twice.")
     return found
 
@@ -243,7 +243,7 @@ def _layout(value: object) -> Layout:
 
 
 def _advisor(data: Mapping[str, object]) -> Advisor:
-    if not data.keys() >= {"encoder", "heads"}:
+    if "encoder" not in data or "heads" not in data:
         raise SwarmkitError('"encoder" and "heads" go together: keep both, or delete both.')
     with _within('In "encoder"'):
         _check_keys(fields := _typed("It", data["encoder"], dict), _ENCODER_KEYS)
@@ -254,18 +254,19 @@ def _advisor(data: Mapping[str, object]) -> Advisor:
             raise SwarmkitError("A weight must be 0 or more.")
     with _within('In "heads"'):
         _check_keys(heads := _typed("It", data["heads"], dict), ("labels",), ("tags",))
-        labels, tags = _head(heads["labels"]), _head(heads["tags"]) if "tags" in heads else None
+        labels = _head(heads["labels"])
+        tags = _head(heads["tags"]) if "tags" in heads else None
         if tags is not None and tags.width != labels.width:
             raise SwarmkitError("The two heads must have as many numbers for each label.")
     return Advisor(encoder, tagged, untagged, labels, tags)
 
 
-def _head(value: object) -> Head:
+def _head(value: Any) -> Head:
     rows = [_typed("A label's value", row, list) for row in _typed("A head", value, dict).values()]
     if len(sizes := set(map(len, rows))) != 1 or sizes.pop() % 3 != 1:
         raise SwarmkitError("A head has lost or gained numbers. Train the model again.")
     weights = np.array([[_number("A weight", each) for each in row] for row in rows])
-    return Head(tuple(_typed("A head", value, dict)), weights)
+    return Head(tuple(value), weights)
 
 
 def _sentences(data: Mapping[str, object], key: str, required: str) -> list[Sentence]:
@@ -312,10 +313,10 @@ def _typed(name: str, value: object, kind: type) -> Any:
     return value
 
 
-def _strings(name: str, values: object) -> tuple[str, ...]:
+def _strings(name: str, values: Any) -> tuple[str, ...]:
     if not {str}.issuperset(map(type, _typed(name, values, list))):
         raise SwarmkitError(f"{name} must hold only text in quotes.")
-    return tuple(_typed(name, values, list))
+    return tuple(values)
 
 
 def _number(name: str, value: Any) -> float:

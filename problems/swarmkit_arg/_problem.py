@@ -8,14 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import attrs
+import numpy as np
 
 import swarmkit
-from swarmkit import Array
-from swarmkit_arg._choices import Coarse, Metric, Phi, Scale, chosen
+from swarmkit import Array, SwarmkitError
+from swarmkit_arg._choices import Coarse, Metric, Phi, Scale, as_list, chosen
 
 if TYPE_CHECKING:
     from swarmkit_arg._chunker import Chunker
     from swarmkit_arg._corpus.source import ReadOptions
+    from swarmkit_arg._model.forces import Weights
     from swarmkit_arg._tuning.patterns import PatternSearch
     from swarmkit_arg._tuning.task import PhraseTradeOff, Task, WeightSearch
 
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 
 
 def _names(value: str | Iterable[str]) -> tuple[str, ...]:
-    return (value,) if isinstance(value, str) else tuple(value)
+    return tuple(as_list(value))
 
 
 @attrs.frozen(kw_only=True, slots=False)
@@ -117,13 +119,19 @@ class ArgProblem(swarmkit.Problem):
         return self._search.evaluate(x)
 
     def figures(self, x: Array) -> Mapping[str, float]:
-        task = self._task
-        return task.data.figures(self._search.weights(x), task.phi)
+        return self._task.data.figures(self._weights(x), self._task.phi)
 
     def chunker(self, x: Array) -> "Chunker":
         """Return the chunker with the weights that the point `x` stands for."""
-        task = self._task
-        return task.data.chunker(self._search.weights(x), task.phi, _reading(self), {})
+        return self._task.data.chunker(self._weights(x), self._task.phi, _reading(self), {})
+
+    def _weights(self, x: Array) -> "Weights":
+        space, x = self.space, np.asarray(x, dtype=float)
+        if x.shape != (space.dim,):
+            raise SwarmkitError(f"Expected {space.dim} weights, not the shape {x.shape}.")
+        if not np.all((space.lower <= x) & (x <= space.upper)):
+            raise SwarmkitError("The point must lie within the bounds of the problem's `space`.")
+        return self._search.weights(space.decode(x))
 
 
 @attrs.frozen(kw_only=True, slots=False)
@@ -226,5 +234,5 @@ def _task_of(problem: ArgProblem, contents: object) -> "Task":
     types, coarse = chosen_types(problem.types, texts[0]), chosen("coarse", problem.coarse, Coarse)
     data = Dataset(*texts, types=types, coarse=coarse)
     task = Task(data, problem.forces, problem.phi, problem.metric, problem.scale)
-    data.check(task.start)
+    data.check(task.start.attributes)
     return task

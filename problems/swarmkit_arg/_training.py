@@ -110,7 +110,7 @@ def train(
     splits = [] if folds is None else folded(training, folds)
 
     data = Dataset(training, tuning, held_out, tagged, kept, coarse)
-    data.check(starting_weights(recipe.forces))
+    data.check(starting_weights(recipe.forces).attributes)
     learner = None
     if encoder is not None:  # loaded first, so that a wrong name costs no tuning
         learner = Learner(Encoder.find(encoder), tagged, bool(search.get("progress")))
@@ -126,7 +126,7 @@ def train(
                 trained = learner.add_to(trained, rest, tuning)
             found += trained.chunk_all(part)
         figures = accuracy.scores(accuracy.tally_sentences(data.tagger.sentences, found))
-        notes = {"seed": recipe.seed, "folds": folds, "fold_figures": figures}
+        notes = {"seed": recipe.seed, "folds": len(splits), "fold_figures": figures}
         chunker.tuning = {**chunker.tuning, **notes}
     return chunker
 

@@ -228,3 +228,12 @@ def test_a_mistake_names_its_cause(options, cause):
 def test_a_text_with_no_sentence_breaks_is_refused():
     with pytest.raises(SwarmkitError, match="breaks between sentences missing"):
         train([[("a", "X", "B-NP")] * 400], forces="paper", weights="manual")
+
+
+@pytest.mark.parametrize("spec", ["arg(forces=paper, sentences=3)", "arg-patterns(sentences=3)"])
+def test_only_a_point_of_the_space_becomes_a_model(spec):
+    problem = swarmkit.problem(spec)
+    assert "threshold" in problem.chunker(problem.space.upper).weights
+    for point in (problem.space.upper + 5, problem.space.upper * np.nan):
+        with pytest.raises(SwarmkitError, match="within the bounds"):
+            problem.chunker(point)

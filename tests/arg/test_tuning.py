@@ -152,6 +152,8 @@ def test_a_small_model_stays_small_where_nothing_beats_the_starting_weights(pars
         ({"max_forces": 2, "forces": "paper"}, "chooses among"),
         ({"max_forces": 12, "weights": "manual"}, "chooses among"),
         ({"forces": ["search", "paper"]}, "cannot go with others"),
+        ({"forces": 5}, "Unknown list of forces '5'"),
+        ({"types": 5}, "Unknown phrase type '5'"),
         ({"forces": "serch"}, "Did you mean 'search'"),
         ({"forces": "search", "weights": "manual"}, "no manual weights"),
         ({"forces": "search", "weights": "hybrid"}, "cannot have tied"),

@@ -1,7 +1,7 @@
 """What a trained model takes from its encoder: tags for untagged sentences, and one more force."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, repeat
 
 import attrs
 import numpy as np
@@ -42,7 +42,7 @@ class Advisor:
             weight, head = (self.tagged, None) if has_tags else (self.untagged, self.tags)
             for part in batches(run, _BATCH):
                 vectors = list(map(self._read, part)) if weight or head else []
-                tags = map(head.best, vectors) if head else [None] * len(part)
+                tags = map(head.best, vectors) if head else repeat(None)
                 advice = None
                 if weight:
                     found = chances(self.labels, vectors, lexicon)

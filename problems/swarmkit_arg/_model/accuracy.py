@@ -14,19 +14,11 @@ RESAMPLES = 2_000
 
 def tally(text: Text, found: Chunks) -> Array:
     """(sentences, 2, 3): for phrases and for inner boundaries, the true, found and shared ones."""
-    marks = []
-    for chunks in (text.gold, found):
-        ending, kind = np.full((2, text.size), -1)
-        phrases = chunks.type != OUTSIDE
-        ending[chunks.first[phrases]] = chunks.last[phrases]
-        kind[chunks.first] = chunks.type
-        opens = np.zeros(text.size, dtype=bool)
-        opens[chunks.first] = text.position[chunks.first] > 0
-        marks.append((ending, kind, opens))
-    (true_ending, true_kind, true_opens), (ending, kind, opens) = marks
-    correct = (ending >= 0) & (ending == true_ending) & (kind == true_kind)
-    events = (true_ending >= 0, ending >= 0, correct, true_opens, opens, true_opens & opens)
-    counts = [np.bincount(text.sentence, event, len(text.lengths)) for event in events]
+    phrases = (each.first[each.type != OUTSIDE] for each in (text.gold, found))
+    true_cuts, cuts = (each.first[text.position[each.first] > 0] for each in (text.gold, found))
+    shared = np.intersect1d(true_cuts, cuts, assume_unique=True)
+    tokens = (*phrases, found.first[found.are_phrases_of(text.gold)], true_cuts, cuts, shared)
+    counts = [np.bincount(text.sentence[each], minlength=len(text.lengths)) for each in tokens]
     return np.column_stack(counts).reshape(-1, 2, 3).astype(float)
 
 
@@ -47,7 +39,15 @@ def resampled_f1(counts: Array, seed: int) -> Array:
     """Map (sentences, chunkers, 3) to (resamples, chunkers), by a bootstrap over sentences."""
     rng, size = np.random.default_rng(seed), len(counts)
     draws = (np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(RESAMPLES))
-    return f1(np.array([np.tensordot(times, counts, 1) for times in draws]))
+    flat = counts.reshape(size, -1)
+    return f1(np.reshape([times @ flat for times in draws], (RESAMPLES, -1, 3)))
+
+
+def gain(before: Array, after: Array) -> tuple[float, float]:
+    """The rise in F1 between two counts, both (sentences, 3), and its standard error."""
+    counts = np.stack([before, after], axis=1)
+    error = np.diff(resampled_f1(counts, seed=0)).std()
+    return np.diff(f1(counts.sum(axis=0))).item(), float(error)
 
 
 def scores(tallies: Array) -> dict[str, float]:

@@ -180,6 +180,11 @@ class Counts:
         leave_out: bool = False,
         outcome: Indices | None = None,
     ) -> Evidence:
+        """A force's counts at some sites, as `look_up` gives them.
+
+        A back-off's probability p starts at (count + ½)/(total + 1) over all sites. Each step
+        before the force's last bar then turns it into (count + p)/(total + 1).
+        """
         expected = None
         for pattern in force.backoffs():
             counts, totals = self.look_up(force.scope, pattern, text, sites, leave_out, outcome)
@@ -191,7 +196,7 @@ class Counts:
         return Evidence(counts, totals - counts, expected)
 
     def candidates(self, text: Text, leave_out: bool = False) -> Sites:
-        """The spans that are worth scoring as phrases."""
+        """The spans to score as phrases: all of one token, and others within `CANDIDATE_BEAM`."""
         joins, totals = self.look_up("gap", _COARSE_PAIR, text, text.gaps, leave_out)
         chance = (joins + 0.5) / (totals + 1)
         joins, totals = self.look_up("gap", _TAG_PAIR, text, text.gaps, leave_out)

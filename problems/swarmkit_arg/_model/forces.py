@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 
 from swarmkit import Array, Mask, SwarmkitError, unknown_name
+from swarmkit_arg._choices import names_in
 from swarmkit_arg._model.tokens import ANNOTATION, ATTRIBUTES
 
 SCOPES = ("gap", "link", "token", "phrase")
@@ -265,12 +266,6 @@ PRESETS = {
 SEARCH = "search"  # in place of a list: the papers' model, with patterns that a search finds
 
 
-def names_in(forces: str | Iterable[str]) -> list[str]:
-    """Presets and patterns, given as a list or with semicolons between them."""
-    joined = forces if isinstance(forces, str) else ";".join(forces)
-    return list(filter(None, map(str.strip, joined.split(";"))))
-
-
 def own_patterns(names: Iterable[str]) -> list[Force]:
     """The forces among these names that are given as patterns."""
     patterns = [name for name in names if name.lower() not in PRESETS]
@@ -285,7 +280,7 @@ def own_patterns(names: Iterable[str]) -> list[Force]:
 
 def starting_weights(forces: str | Iterable[str], annotations: Sequence[str] = ()) -> Weights:
     """Combine presets and patterns. `annotations` are those that the corpus has."""
-    names = names_in(forces)
+    names = names_in(forces, ";")
     added, presets = own_patterns(names), [name.lower() for name in names]
     weights: dict[Force, tuple[float, float]] = {}
     threshold = 0.0

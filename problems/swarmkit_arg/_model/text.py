@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmkit import Array
+from swarmkit import Array, Mask
 from swarmkit_arg._corpus.sentence import Sentence, shared_phrase, with_phrases
 from swarmkit_arg._model.forces import REACH, Pattern, Term
 from swarmkit_arg._model.tokens import Lexicon, Tokens
@@ -32,7 +32,7 @@ class Sites(NamedTuple):
     first: Indices
     last: Indices
 
-    def pick(self, which: Indices | NDArray[np.bool_]) -> "Sites":
+    def pick(self, which: Indices | Mask) -> "Sites":
         return Sites(self.first[which], self.last[which])
 
     def union(self, others: "Sites") -> tuple["Sites", Indices]:
@@ -48,6 +48,14 @@ class Chunks(NamedTuple):
     first: Indices
     last: Indices
     type: Indices
+
+    def are_phrases_of(self, gold: "Chunks") -> Mask:
+        """(chunks,): whether `gold` has a phrase with each one's extent and type."""
+        last, kind = np.full((2, gold.last.max(initial=0) + 1), -1)
+        last[gold.first], kind[gold.first] = gold.last, gold.type
+        same: Mask = (last[self.first] == self.last) & (kind[self.first] == self.type)
+        same[self.type == OUTSIDE] = False
+        return same
 
 
 class Advice(NamedTuple):
@@ -214,7 +222,7 @@ class Text:
         return self._codes[attribute]
 
 
-def cut(opens: NDArray[np.bool_]) -> Sites:
+def cut(opens: Mask) -> Sites:
     """The spans that start at the marked tokens, each running up to the next."""
     return Sites(np.flatnonzero(opens), np.flatnonzero(np.roll(opens, -1)))
 
@@ -252,9 +260,16 @@ def outcomes(scope: str, sites: Sites, chunks: Chunks, types: int) -> Indices:
 
 
 def _token_at(place: str, first: Indices, last: Indices) -> Indices:
-    if place in ("last", "after"):
-        return last + (place == "after")
-    return first + (-(place == "before") if place in ("before", "first") else int(place))
+    match place:
+        case "before":
+            return first - 1
+        case "first":
+            return first
+        case "last":
+            return last
+        case "after":
+            return last + 1
+    return first + int(place)
 
 
 def _sequence_keys(codes: Keys, first: Indices, last: Indices) -> Keys:

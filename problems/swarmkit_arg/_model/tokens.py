@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain, count, repeat
+from itertools import chain, count, groupby, repeat
 from operator import itemgetter
 from typing import TypeVar
 
@@ -196,7 +196,7 @@ class Tokens:
         elif attribute == "coarse":
             values = [self._lexicon.coarse_tag(tag, upos) for tag, upos, _ in analyses]
         elif attribute in _OF_TAGS:
-            values = [_with_features(t, f)[attribute == "morphology"] for t, _, f in analyses]
+            values = [_with_features(tag, features, attribute) for tag, _, features in analyses]
         else:
             values = [_by_attribute(each).get(attribute, ABSENT) for _, _, each in analyses]
         return values, which
@@ -237,7 +237,9 @@ def agreement(before: Morphology, own: Morphology) -> str:
     """Whether two tokens have the same value for each feature of agreement that both mark."""
     theirs = dict(before)
     same = [theirs[name] == value for name, value in own if name in _AGREEING and name in theirs]
-    return ABSENT if not same else "agrees" if all(same) else "differs"
+    if not same:
+        return ABSENT
+    return "agrees" if all(same) else "differs"
 
 
 @lru_cache(maxsize=10_000)
@@ -250,12 +252,16 @@ def shape(word: str) -> str:
     """Spell a word by kinds of character, without repeats: McCoy-2 gives AaAa-9."""
     if word.isalpha() and word[1:].islower():
         return "Aa" if word[0].isupper() else "a"
-    spelt = last = ""
-    for c in word:
-        kind = "A" if c.isupper() else "a" if c.isalpha() else "9" if c.isdigit() else c
-        if kind != last:
-            spelt, last = spelt + kind, kind
-    return spelt
+    return "".join(kind for kind, _ in groupby(map(_kind, word)))
+
+
+@lru_cache(maxsize=4096)
+def _kind(character: str) -> str:
+    if character.isupper():
+        return "A"
+    if character.isalpha():
+        return "a"
+    return "9" if character.isdigit() else character
 
 
 def numbered(groups: Iterable[Iterable[_Kind]]) -> tuple[list[_Kind], NDArray[np.intp]]:
@@ -265,9 +271,9 @@ def numbered(groups: Iterable[Iterable[_Kind]]) -> tuple[list[_Kind], NDArray[np
     return list(numbers), which
 
 
-@lru_cache(maxsize=10_000)
-def _with_features(tag: str, features: Morphology) -> tuple[str, str]:
-    """The tag with the features that mark inflection, and with all of them."""
-    written = {name: f"|{name}={value}" for name, value in sorted(features)}
-    inflection = [text for name, text in written.items() if name in _INFLECTION]
-    return tag + "".join(inflection), tag + "".join(written.values())
+@lru_cache(maxsize=20_000)
+def _with_features(tag: str, features: Morphology, attribute: str) -> str:
+    """The tag with all its features for "morphology", and with a few of them for "inflection"."""
+    if attribute == "inflection":
+        features = tuple(each for each in features if each[0] in _INFLECTION)
+    return tag + "".join(f"|{name}={value}" for name, value in sorted(features))

@@ -150,7 +150,6 @@ def _choose(parts: Mapping[_Use, list[Array]], *tags: str) -> tuple[_Use, Notes]
     phrases = {use: np.concatenate(parts[use])[:, 0] for use in parts if use.tags in tags}
     f1 = {use: float(accuracy.f1(counts.sum(axis=0))) for use, counts in phrases.items()}
     plain, best = _Use(tags[0], 0.0), max(f1, key=f1.__getitem__)
-    both = np.stack([phrases[plain], phrases[best]], axis=1)
-    error = np.diff(accuracy.resampled_f1(both, seed=0)).std()
-    chosen = best if f1[best] - f1[plain] > error else plain
+    gain, error = accuracy.gain(phrases[plain], phrases[best])
+    chosen = best if gain > error else plain
     return chosen, {**chosen._asdict(), "f1_without": f1[plain], "f1_with": f1[best]}

@@ -117,8 +117,7 @@ class JudgedSearch(WeightSearch):
         self.start_loss = -self._score(chunks)
 
     def constraints(self, x: Array) -> Array:
-        vectors = self._vectors(np.ascontiguousarray(x, dtype=float))
-        return np.array([self._measure(vector)[1] for vector in vectors])
+        return np.array([self._measure(vector)[1] for vector in self._vectors(x)])
 
     def _losses(self, vectors: Array) -> Array:
         return np.array([self._measure(vector)[0] for vector in vectors])

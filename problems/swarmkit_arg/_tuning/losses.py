@@ -10,13 +10,11 @@ from swarmkit_arg._corpus.sentence import Sentence
 from swarmkit_arg._dataset import Dataset
 from swarmkit_arg._model.counts import type_votes
 from swarmkit_arg._model.forces import Force, Weights, is_fitted
-from swarmkit_arg._model.text import NONE, OUTSIDE, Sites, Text, cut, outcomes
+from swarmkit_arg._model.text import NONE, OUTSIDE, Chunks, Sites, Text, cut, outcomes
 from swarmkit_arg._tuning.graph import Graph, Paths
 
 LARGEST_WEIGHT = 2.0
 _WEIGHT_STEP = 2.0**-24
-
-_CACHED_POINTS = 40  # with more at once, the potentials outgrow the processor's cache
 
 # The presets suit small corpora, so the penalty for leaving them falls in proportion beyond that.
 L2, SMALL_CORPUS = 500.0, 5_000  # tokens
@@ -24,6 +22,7 @@ _ERRORS_PER_LOSS = 0.1  # about how an error rate compares with the log-loss
 
 
 def share(part: Array, whole: Array) -> Array:
+    """The ratio, or 0 where the whole is 0."""
     return np.where(whole != 0, part / np.where(whole != 0, whole, 1), 0.0)
 
 
@@ -40,12 +39,6 @@ METRICS: dict[str, Callable[[Array, Array, Array, Array], Array]] = {
         2 * (tp * tn - fp * fn), (tp + fp) * (fp + tn) + (tp + fn) * (fn + tn)
     ),
 }
-
-
-def in_batches(function: Callable[[Array], Array], points: Array, size: int = 32) -> Array:
-    """Apply a function to at most `size` points at a time, which bounds its memory."""
-    parts = np.array_split(points, -(-len(points) // size))
-    return np.concatenate([function(part) for part in parts])
 
 
 class Features:
@@ -95,17 +88,14 @@ class GapLoss:
         self._boundaries = np.bincount(self._kind, is_boundary, len(kinds))
         self._joins = np.bincount(self._kind, ~is_boundary, len(kinds))
 
-    def __call__(self, weights: Array) -> Array:
-        """Map (points, weights) to (points,)."""
-        return in_batches(self._loss, weights, _CACHED_POINTS)
-
     def table(self, weights: Array) -> Array:
         """(4, points): the true and the false boundaries, then the false and the true joins."""
         counts = np.array([self._boundaries, self._joins])
         tp, fp = counts @ (self._features.scores(weights) < 0)  # whole numbers, hence exact
         return np.array([tp, fp, self._boundaries.sum() - tp, self._joins.sum() - fp])
 
-    def _loss(self, weights: Array) -> Array:
+    def __call__(self, weights: Array) -> Array:
+        """Map (points, weights) to (points,)."""
         if self._metric not in ("chunk-f1", "log-loss"):
             return 1 - METRICS[self._metric](*self.table(weights))
         potential = self._features.scores(weights)  # (kinds, points)
@@ -127,12 +117,7 @@ class GapLoss:
             Sites(first % text.size, last % text.size)
         )
         kind = type_votes(self._data.counts, text, spans, self._data.leave_out)[1].argmax(axis=1)
-        ending, true_kind = np.full((2, text.size), -1)
-        ending[gold.first], true_kind[gold.first] = gold.last, gold.type
-        is_phrase = kind != OUTSIDE
-        is_right = (
-            is_phrase & (ending[spans.first] == spans.last) & (true_kind[spans.first] == kind)
-        )
+        is_phrase, is_right = kind != OUTSIDE, Chunks(*spans, kind).are_phrases_of(gold)
         found, right = (
             np.bincount(first // text.size, each[which], points) for each in (is_phrase, is_right)
         )
@@ -182,9 +167,6 @@ class TypedLoss:
 
     def __call__(self, weights: Array) -> Array:
         """Map (points, weights) to (points,)."""
-        return in_batches(self._loss, weights)
-
-    def _loss(self, weights: Array) -> Array:
         penalty: Array = (self._l2 * (weights - self._start) ** 2).sum(axis=1) / 2
         scores = self._features.scores(weights)
         if self._metric == "log-loss":

@@ -17,7 +17,6 @@ from swarmkit_arg._model.tokens import ATTRIBUTES
 from swarmkit_arg._tuning.edits import TERMS
 from swarmkit_arg._tuning.fitting import solve_bounded
 from swarmkit_arg._tuning.losses import gap_features
-from swarmkit_arg._tuning.task import check_point
 
 FORCES, MOST_FORCES = 4, 12
 _PLACES = ("-1", "0", "1", "2")
@@ -101,7 +100,6 @@ class PatternSearch(swarmkit.Problem):
             return np.array([self._loss(self._forces(point)) for point in x])
 
     def weights(self, x: Array) -> Weights:
-        check_point(x, self.space)
         with self._data.lock:
             return fit_gaps(self._data, self._sentences, self._forces(x), "log")
 

@@ -60,7 +60,5 @@ def is_safe_gain(untuned: Array, tuned: Array) -> bool:
 
     Each is (sentences, 3): the true, the found and the shared phrases.
     """
-    counts = np.stack([untuned, tuned], axis=1)
-    gain = np.diff(accuracy.f1(counts.sum(axis=0))).item()
-    error = np.diff(accuracy.resampled_f1(counts, seed=0)).std()
-    return bool(gain > max(0, _STANDARD_ERRORS * error - _TOLERATED_LOSS))
+    gain, error = accuracy.gain(untuned, tuned)
+    return gain > max(0, _STANDARD_ERRORS * error - _TOLERATED_LOSS)

@@ -1,5 +1,6 @@
 """What is to be tuned and on which text, as problems of one objective or of two."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 
@@ -8,28 +9,25 @@ import numpy as np
 
 import swarmkit
 from swarmkit import Array, Mask, SwarmkitError
-from swarmkit_arg._choices import Metric, Phi, Scale, chosen
+from swarmkit_arg._choices import Metric, Phi, Scale, chosen, names_in
 from swarmkit_arg._corpus.sentence import Sentence
 from swarmkit_arg._dataset import Dataset
 from swarmkit_arg._model.decoder import Decoder
-from swarmkit_arg._model.forces import Weights, names_in, starting_weights
+from swarmkit_arg._model.forces import Weights, starting_weights
 from swarmkit_arg._model.text import OUTSIDE
 from swarmkit_arg._tuning.fitting import fit_to_labels
-from swarmkit_arg._tuning.losses import GapLoss, TypedLoss, in_batches, share
+from swarmkit_arg._tuning.losses import GapLoss, TypedLoss, share
 from swarmkit_arg._tuning.steps import Step
 
 Loss = Callable[[Array], Array]  # from (points, weights) to (points,)
 
 _RANGE = 1000.0  # of the logarithmic scale
+# Points that are scored at once. More would outgrow the memory, or else the processor's cache.
+_TYPED_POINTS, _GAP_POINTS = 32, 40
 
 # The threshold moves this far from its fit, in steps, so that the text is decoded once for each.
 _THRESHOLD_SHIFT, _THRESHOLD_STEP = 1.5, 0.25
 _LARGEST_CUTOFF = 0.99
-
-
-def check_point(x: Array, space: swarmkit.Space) -> None:
-    if np.shape(x) != (space.dim,):
-        raise SwarmkitError(f"Expected {space.dim} weights, not the shape {np.shape(x)}.")
 
 
 class WeightSearch(swarmkit.Problem):
@@ -62,11 +60,12 @@ class WeightSearch(swarmkit.Problem):
         return np.clip(self._point(self.start.vector), self.space.lower, self.space.upper)
 
     def evaluate(self, x: Array) -> Array:
-        return self._loss(self._vectors(np.ascontiguousarray(x, dtype=float)))
+        most = _TYPED_POINTS if self.start.typed else _GAP_POINTS
+        batches = np.array_split(self._vectors(x), math.ceil(len(x) / most))
+        return np.concatenate(list(map(self._loss, batches)))
 
     def weights(self, x: Array) -> Weights:
-        check_point(x, self.space)
-        return self.start.with_vector(self._vectors(np.array([x], dtype=float))[0]).rounded()
+        return self.start.with_vector(self._vectors(x[None])[0]).rounded()
 
     def _point(self, vector: Array) -> Array:
         if self._scale == "linear":
@@ -74,6 +73,7 @@ class WeightSearch(swarmkit.Problem):
         return np.append(np.log1p(vector[:-1] * (_RANGE - 1)) / np.log(_RANGE), vector[-1])
 
     def _vectors(self, x: Array) -> Array:
+        x = np.ascontiguousarray(x, dtype=float)
         if self._scale == "linear":
             return x
         weights: Array = np.expm1(x * np.log(_RANGE)) / (_RANGE - 1)
@@ -98,7 +98,7 @@ class Task:
         metric: Metric | None,
         scale: Scale | None,
     ) -> None:
-        self.data, self.names = data, names_in(forces)
+        self.data, self.names = data, names_in(forces, ";")
         self.start = starting_weights(self.names, data.counts.lexicon.annotations)
         self.has_pool = "auto" in map(str.lower, self.names)
         typed = self.start.typed
@@ -147,7 +147,7 @@ class Task:
             tp, fp, fn, _ = gaps.table(weights)
             return np.column_stack([share(tp, tp + fp), share(tp, tp + fn)])
 
-        return WeightSearch(self.start, self.scale, lambda points: in_batches(objectives, points))
+        return WeightSearch(self.start, self.scale, objectives)
 
 
 class PhraseTradeOff:
@@ -188,7 +188,6 @@ class PhraseTradeOff:
         return np.column_stack([share(*counts), counts[0] / max(self._gold, 1)])
 
     def weights(self, x: Array) -> Weights:
-        check_point(x, self.space)
         threshold = round(self._fitted.threshold + self._shift(x[0]), 12)
         return attrs.evolve(self._fitted, threshold=threshold, min_confidence=float(x[1]))
 
@@ -202,9 +201,9 @@ class PhraseTradeOff:
             for gold, fitted in self._lattices:
                 joins = (fitted.spans.last - fitted.spans.first)[:, None]
                 lattice = attrs.evolve(fitted, phrases=fitted.phrases - shift * joins)
-                chunks, true = lattice.best(), set(zip(*gold, strict=True))
+                chunks = lattice.best()
                 phrases = chunks.type != OUTSIDE
                 confidence.append(lattice.probabilities(chunks)[phrases])
-                right.append(np.array([c in true for c in zip(*chunks, strict=True)])[phrases])
+                right.append(chunks.are_phrases_of(gold)[phrases])
             self._found[shift] = np.concatenate(confidence), np.concatenate(right)
         return self._found[shift]

@@ -12,17 +12,10 @@ import numpy as np
 
 import swarmkit
 from swarmkit import SwarmkitError
-from swarmkit_arg._choices import Metric, Phi, Scale, Tying, chosen
+from swarmkit_arg._choices import Metric, Phi, Scale, Tying, as_list, chosen, names_in
 from swarmkit_arg._corpus.sentence import Sentence
 from swarmkit_arg._dataset import TUNING_FOLDS, Dataset
-from swarmkit_arg._model.forces import (
-    MAX_FORCES,
-    SEARCH,
-    Weights,
-    names_in,
-    own_patterns,
-    starting_weights,
-)
+from swarmkit_arg._model.forces import MAX_FORCES, SEARCH, Weights, own_patterns, starting_weights
 from swarmkit_arg._tuning.fitting import FITTED, fit_to_labels
 from swarmkit_arg._tuning.judge import Judge, JudgedSearch, as_judge, checked_tolerance
 from swarmkit_arg._tuning.patterns import FORCES, MOST_FORCES, PatternSearch, fit_gaps
@@ -78,15 +71,13 @@ class Recipe:
     ) -> None:
         tying = chosen("weights", weights, Tying)
         search = {name: value for name, value in search.items() if value is not None}
-        hooks = search.get("hooks", ())
-        hooks = (
-            [hooks] if isinstance(hooks, str) or not isinstance(hooks, Iterable) else list(hooks)
-        )
+        hooks = as_list(search.get("hooks", ()))
         tied = tying in _TYING_HOOKS or any(str(hook).strip().startswith(_TIE) for hook in hooks)
         if forces is None:
             forces = "rich" if tied or tying == "manual" else "auto"
-        self._method = method = _method(names_in(forces), tying, tied)
-        self.forces = ["paper"] if method == "patterns" else names_in(forces)
+        names = names_in(forces, ";")
+        self._method = method = _method(names, tying, tied)
+        self.forces = ["paper"] if method == "patterns" else names
         self._max_forces = _checked_size(max_forces, method, self.forces)
         self._phi, self._scale = chosen("phi", phi, Phi), chosen("scale", scale, Scale)
         self._metric, self._checks = _metric(chosen("metric", metric, Metric), method, self.forces)
@@ -233,6 +224,7 @@ def _undone(task: Task) -> Step:
 
 
 def _method(names: Sequence[str], tying: Tying | None, tied: bool) -> Method:
+    """Typed forces are fitted, unless tied. Gap forces alone get the papers' swarm, unless told."""
     lists = [name.lower() for name in names]
     if tying == "manual" and lists == [SEARCH]:
         raise SwarmkitError("The forces 'search' have no manual weights. Use 'paper'.")

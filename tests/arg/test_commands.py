@@ -56,6 +56,12 @@ def test_with_no_file_training_shows_what_tuning_does_and_writes_nothing(arg, tm
     assert "[NP The/DT old/JJ ferry/NN] [VP was/VBD delayed/VBN]" in done.stdout
 
 
+def test_an_option_that_the_demonstration_would_ignore_gives_the_usual_account(arg):
+    printed = arg("train", "--sentences", 2, "--metric", "log-loss").stdout
+    assert "after each step" in printed
+    assert "Raw text scores lower" in printed
+
+
 def test_the_command_and_the_function_write_the_same_model(arg):
     search = ("--seed", 3, "--optimizer", "spso", "--hook", "limit-speed(speed=0.5)")
     done = arg("train", "-", *QUICK, *search, "--out", "a", "--json", stdin=TRAIN.read_text())
@@ -130,7 +136,7 @@ def test_explain_as_a_table_as_json_and_as_a_page(arg):
         (("train", "--forces", "papr"), "Did you mean 'paper'"),
         (("train", "--metric", "kapa"), "Did you mean 'kappa'"),
         (("train", *QUICK, "--hook", "elitsm"), "Did you mean 'elitism'"),
-        (("chunk", MODEL, "plain.txt"), "tagger"),
+        (("chunk", MODEL, "plain.txt"), ": text that no tagger has seen"),
         (("chunk", "own.txt", MODEL), "model comes first"),
         (("chunk", MODEL, "own.txt", "--to", "xml"), "columns, brackets, jsonl"),
         (("explain", MODEL, "own.txt", "--html", "nowhere/page.html"), "no folder nowhere"),

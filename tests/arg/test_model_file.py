@@ -2,6 +2,7 @@ import json
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -202,3 +203,9 @@ def test_a_full_disk_leaves_the_old_model(chunker, tmp_path, monkeypatch):
         chunker.save(path)
     assert path.read_text() == PAPER
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_model_that_was_trained_with_numpys_integers_can_be_saved(tmp_path):
+    sentence = Sentence(["a", "dog"], ["DT", "NN"], [Phrase(*np.array([0, 2]), "NP")])
+    train([sentence] * 2, forces="paper", weights="manual", folds=np.int64(2)).save(tmp_path / "m")
+    assert Chunker.load(tmp_path / "m").chunk(sentence) == sentence

@@ -147,6 +147,7 @@ def _word(table: Table, free: list[int]) -> int:
 
 
 def _label(table: Table, candidates: list[int], labelled: bool) -> int | None:
+    """Among several columns of labels, types such as NP win over PER, as CoNLL-2003 needs."""
     candidates = _narrow(
         candidates,
         table.named("chunk", "gold"),

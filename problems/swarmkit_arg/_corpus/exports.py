@@ -192,6 +192,7 @@ def _cut(
 ) -> list[Sentence]:
     """Cut a text into sentences and words, so that each span, in order, is a phrase.
 
+    A line break ends a sentence, a span's edge ends a word, and no sentence ends inside a span.
     `tokens` are the tool's own words, each after its offset.
     """
     tokenizer = Tokenizer(language)
@@ -215,7 +216,7 @@ def _cut(
         done = end
     chunks += [([word], None) for word in words_in(done, len(text))]
 
-    # Sentences end after so many letters, however the words are cut, but never inside a phrase.
+    # Sentences end after so many letters, however the words are cut.
     parts = chain.from_iterable(map(tokenizer.sentences, text.splitlines()))
     ends = set(accumulate(len("".join(tokenizer.words(part))) for part in parts))
     sentences, words, phrases, letters = [], list[str](), list[Phrase](), 0

@@ -14,6 +14,11 @@ from swarmkit import SwarmkitError
 Columns = tuple[tuple[str, ...], ...]
 
 
+def _position(value: int) -> int:
+    """Turn numpy's integers into Python's, which JSON can hold."""
+    return int(value) if isinstance(value, Integral) else value
+
+
 @attrs.frozen
 class Phrase:
     """A run of tokens in a sentence, with its type.
@@ -29,12 +34,12 @@ class Phrase:
     ['The', 'kettle']
     """
 
-    start: int
-    end: int
+    start: int = attrs.field(converter=_position)
+    end: int = attrs.field(converter=_position)
     type: str
 
     def __attrs_post_init__(self) -> None:
-        if not all(map(isinstance, (self.start, self.end, self.type), (Integral, Integral, str))):
+        if not all(map(isinstance, (self.start, self.end, self.type), (int, int, str))):
             raise SwarmkitError(f"A phrase takes two whole numbers and a string, not {self!r:.80}.")
 
 
@@ -209,7 +214,7 @@ def with_phrases(
 def in_columns(sentence: Sentence, labelled: bool = True) -> Sentence:
     """Give a sentence from a file with no columns those that its output should begin with."""
     phrases = sentence.phrases if labelled else None
-    labels = phrases is not None and sentence.labels
+    labels = () if phrases is None else sentence.labels
     columns = tuple(filter(None, (sentence.words, sentence.tags, labels)))
     return replaced(sentence, phrases=phrases, columns=columns if len(columns) > 1 else ())
 

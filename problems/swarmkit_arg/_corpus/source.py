@@ -98,9 +98,9 @@ class ReadOptions:
 
     def __attrs_post_init__(self) -> None:
         for field in attrs.fields(ReadOptions):
-            kind = Integral if field.name.endswith(("_lines", "_column")) else str | tuple
+            kind = Integral if field.name.endswith(("_lines", "_column")) else str
             value = getattr(self, field.name)
-            if value is not field.default and not isinstance(value, kind):
+            if not (field.converter or value is field.default or isinstance(value, kind)):
                 raise SwarmkitError(f"The option {field.name} cannot be {value!r:.60}.")
         if not re.fullmatch(r"([a-zA-Z]{2,3}([-_][a-zA-Z0-9]{2,8}){0,3})?", self.language):
             raise SwarmkitError(f"--language takes a code such as el, not {self.language!r:.60}.")

@@ -183,6 +183,13 @@ def _csv(sentence: Sentence, keep_columns: bool, number: int) -> tuple[_Row, lis
         added["predicted"] = added.pop("chunk")
     if "sentence" not in map(meaning_of, names):
         names, given = ["sentence", *names], [(str(number),) * len(sentence), *given]
+    taken = set(map(str.casefold, (*names, *added)))
+    for place, name in enumerate(names):
+        if name.casefold() in added:  # as in our own output, when it is chunked again
+            while name.casefold() in taken:
+                name = f"old {name}"
+            names[place] = name
+            taken.add(name.casefold())
     return (*names, *added), list(zip(*given, *added.values(), strict=True))
 
 
@@ -303,9 +310,8 @@ def _jsonl(sentence: Sentence, metadata: Metadata) -> str:
         record["tags"] = sentence.tags
     if sentence.phrases is not None:
         record["phrases"] = [
-            {"start": int(phrase.start), "end": int(phrase.end), "type": phrase.type}
-            for phrase in sentence.phrases
+            {"start": each.start, "end": each.end, "type": each.type} for each in sentence.phrases
         ]
         for entry, value in zip(record["phrases"], sentence.confidence or (), strict=False):
-            entry["confidence"] = round(value, 4)
+            entry["confidence"] = round(float(value), 4)
     return json.dumps(record, ensure_ascii=False) + "\n"

@@ -146,6 +146,11 @@ def test_a_corpus_replaces_only_one_of_its_format_that_is_not_its_source(tmp_pat
         ),
         ("Tea/NN\nIt/PRP", ["sentence,word,tag,chunk", "1,Tea,NN,O", "2,It,PRP,O"]),
         (
+            "sent,word,old predicted,Predicted\n7,Tea,O,B-NP\n",
+            ["sent,word,old predicted,old old Predicted,predicted", "7,Tea,O,B-NP,O"],
+        ),
+        ("sent,word,chunk\n7,Tea,_\n", ["sent,word,old chunk,chunk", "7,Tea,_,O"]),
+        (
             "sent;chunk;word;note\n7;B-NP;Tea;hot\n",
             ["sent,chunk,word,note,predicted", "7,B-NP,Tea,hot,O"],
         ),

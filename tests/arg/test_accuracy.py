@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from swarmkit_arg import Sentence, read_corpus, score, train
-from swarmkit_arg._comparison import Crf
 from swarmkit_arg._corpus.reading import iter_corpus
+from swarmkit_arg._rivals import Crf
 
 
 @pytest.fixture(scope="module")

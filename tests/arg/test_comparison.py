@@ -10,8 +10,9 @@ from scipy import stats
 
 from swarmkit import SwarmkitError
 from swarmkit_arg import Phrase, Sentence, compare, score, train
-from swarmkit_arg._comparison import Crf, Tem, paired_bootstrap, shuffled
+from swarmkit_arg._comparison import paired_bootstrap, shuffled
 from swarmkit_arg._inputs import SAMPLE
+from swarmkit_arg._rivals import Crf, Tem
 
 pytestmark = pytest.mark.usefixtures("short_searches")
 
@@ -100,6 +101,13 @@ def test_a_judge_compares_chunkers_on_raw_text_with_no_labels(cli, tmp_path):
     assert re.search(r"random +2 +2 ", table)
 
 
+@pytest.mark.filterwarnings("error")
+def test_invented_tags_are_not_taken_for_real_ones(parse, short_searches):
+    text = parse("[NP no dog] [NP no. 7]", "[NP a cat]")
+    rows = compare(text[:1], text[1:], judge=lambda found: len(found[0].tags or ()))
+    assert {row.judge for row in rows} == {0}
+
+
 def test_the_control_has_the_same_phrases_in_other_places(held_out):
     def sizes(sentence):
         return sorted((phrase.end - phrase.start, phrase.type) for phrase in sentence.phrases)
@@ -128,6 +136,7 @@ def test_untagged_text_brings_in_a_crf_on_the_words(sample, held_out):
         ({"folds": 1}, "2 to 20"),
         ({"folds": 6}, "5 sentences"),
         ({"folds": 2, "seed": None}, "whole number"),
+        ({"test": [[("Tea", "NN", "B-np")]]}, "No phrase can be right"),
     ],
 )
 def test_a_mistake_names_its_cause(sample, options, cause):
@@ -140,7 +149,7 @@ def test_a_crf_that_cannot_be_saved_whole_is_an_error_and_no_crash():
     pytest.importorskip("pycrfsuite")
     script = """if True:
         import resource, swarmkit_arg
-        from swarmkit_arg._comparison import Crf
+        from swarmkit_arg._rivals import Crf
         from swarmkit_arg._inputs import SAMPLE
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
         Crf(swarmkit_arg.read_corpus(SAMPLE / "test.txt")[:9], "window")

@@ -24,8 +24,8 @@ import numpy as np
 import swarmkit
 import swarmkit_arg
 from swarmkit_arg import Chunker
-from swarmkit_arg._comparison import Crf
 from swarmkit_arg._dataset import Dataset
+from swarmkit_arg._rivals import Crf
 from swarmkit_arg._tuning.patterns import PatternSearch, fit_gaps
 
 DATA = Path(os.environ.get("SWARMKIT_DATA", Path(__file__).parents[3] / "shared" / "data"))

@@ -23,7 +23,8 @@ from nltk.util import everygrams  # noqa: E402
 
 from swarmkit import minimize  # noqa: E402
 from swarmkit_arg import ArgProblem, Phrase, read_corpus, score, train  # noqa: E402
-from swarmkit_arg._comparison import Crf, Tem, shuffled  # noqa: E402
+from swarmkit_arg._comparison import shuffled  # noqa: E402
+from swarmkit_arg._rivals import Crf, Tem  # noqa: E402
 
 DATA = Path(os.environ.get("SWARMKIT_DATA", ROOT.parent / "shared" / "data"))
 ENGLISH, FRENCH = DATA / "ud-english/en_pud-ud-test.conllu", DATA / "ud-pud/fr_pud-ud-test.conllu"

@@ -86,7 +86,7 @@ _TRAINING = {
 _COMPARING = {
     "folds": optional(int, "N", "With no TEST, cross-validate in N parts."),
     "judge": optional(
-        str, "COMMAND", "Also score each chunker by a program that reads its output."
+        str, "COMMAND", "Also score by a program that reads each output and prints a number."
     ),
     **_TEXTS,
     "seed": optional(int, "S", "For the searches, the bootstrap and the control. Default: 0."),
@@ -181,7 +181,8 @@ def _print_encoder(notes: Record) -> None:
 def _demonstrate(default: Chunker, given: Passed) -> None:
     """The papers' model at each stage beside the default one, and then a raw sentence."""
     paper = _training.train(forces="paper", progress=True, **given).tuning
-    found = _training.train(forces="search", progress=True, **given | {"seed": paper["seed"]}).tuning
+    seeded = given | {"seed": paper["seed"]}
+    found = _training.train(forces="search", progress=True, **seeded).tuning
     print(f"The papers' nine weights: {_search(paper)}\n{_check(paper)}")
     print(f"Their four patterns: {_search(found)}")
     _print_patterns(found)

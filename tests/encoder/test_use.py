@@ -78,3 +78,14 @@ def test_the_adapters(chunker, untagged, tmp_path):
     docs = nlp.pipe(spacy.tokens.Doc(nlp.vocab, list(each.words)) for each in expected)
     for doc, sentence in zip(docs, expected, strict=True):
         assert doc.spans["chunks"].attrs["scores"] == pytest.approx(sentence.confidence)
+
+
+def test_a_model_of_format_3_keeps_its_meaning_and_is_saved_whole(tmp_path):
+    path = Path(__file__).with_name("format-3.json")
+    chunker = Chunker.load(path)
+    untagged = chunker.explain(Sentence(["drink", "cats"]))
+    tagged = chunker.explain(Sentence(["cats", "sleep"], ["N", "V"]))
+    assert (untagged.sentence.tags, untagged.sentence.labels) == (("V", "N"), ("B-VP", "B-NP"))
+    assert (untagged.score, tagged.score) == pytest.approx((8.9985, 2.3424), abs=1e-3)
+    chunker.save(tmp_path / "again.json")
+    assert (tmp_path / "again.json").read_text("utf-8") == path.read_text("utf-8")

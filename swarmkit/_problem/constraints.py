@@ -14,6 +14,8 @@ from swarmkit._problem.objective import Function
 from swarmkit._problem.problem import Outcome, Problem, overrides
 from swarmkit._problem.space import Space
 
+_BOOL = np.dtype(bool)
+
 
 @attrs.frozen(eq=False)
 class Constraint:
@@ -36,11 +38,7 @@ class Constraint:
                 f"A constraint must return numbers for each point: expected shape ({points},) or "
                 f"({points}, m), received {in_words(returned, values)}."
             )
-        if values.dtype == bool:
-            raise SwarmkitError(
-                "A constraint returned true or false, which shows no way to feasibility. Return a "
-                "number that is at most zero where it holds: 1 - x[0] for x[0] >= 1."
-            )
+        _refuse_booleans([values, returned])
         values = values.astype(float).reshape(points, -1)
         count = values.shape[1]
         if not {self.low.size, self.high.size} <= {1, count}:
@@ -62,8 +60,7 @@ def columns_of(outcome: Outcome, points: int = 1) -> tuple[Array, Array] | tuple
             raise SwarmkitError(
                 f"An Outcome's {name} must be numbers, not {given!r:.80}. Extra outputs go in info."
             )
-        if array.dtype == bool:
-            raise SwarmkitError(f"An Outcome's {name} must be numbers, not true or false.")
+        _refuse_booleans([array, given])
         if points > 1 and array.size and array.shape[:1] != (points,):
             raise SwarmkitError(
                 f"An Outcome's {name} need a row for each point: expected shape ({points}, m), "
@@ -71,6 +68,18 @@ def columns_of(outcome: Outcome, points: int = 1) -> tuple[Array, Array] | tuple
             )
         parts.append(array.astype(float).reshape(points, array.size // points))
     return (parts[0], parts[1]) if parts[0].size or parts[1].size else (None, None)
+
+
+def _refuse_booleans(parts: Iterable[Any]) -> None:
+    """Look inside lists too, where numpy would turn a True beside a number into a violation."""
+    for part in parts:
+        if isinstance(part, list | tuple):
+            _refuse_booleans(part)
+        elif isinstance(part, bool) or getattr(part, "dtype", None) is _BOOL:
+            raise SwarmkitError(
+                "Constraints must be numbers, not true or false, which show no way to feasibility. "
+                "Give a number that is at most zero where one holds: 1 - x[0] for x[0] >= 1."
+            )
 
 
 def gather_constraints(problem: Problem, given: Any, vectorized: bool) -> tuple[Constraint, ...]:

@@ -118,7 +118,7 @@ def test_json_may_be_indented_and_have_nulls():
 
 
 def test_true_and_false_are_no_constraints():
-    command = Command(["echo", '{"value": {a}, "constraints": [false]}'])
+    command = Command(["echo", '{"value": {a}, "constraints": [false, -1.5]}'])
     with pytest.raises(SwarmkitError, match="not true or false"):
         swarmkit.minimize(command, {"a": (0, 1)}, max_evals=1)
 

@@ -4,6 +4,7 @@ from importlib.util import find_spec
 import pytest
 
 import swarmkit_arg
+from swarmkit_arg import _dataset
 from swarmkit_arg._inputs import SAMPLE
 from swarmkit_arg._tagger import SequenceLabeller
 from swarmkit_arg._tuning import tuner
@@ -32,7 +33,8 @@ def parse():
 
 @pytest.fixture
 def short_searches(monkeypatch):
-    """Cut the default budgets, for tests of what surrounds the searches."""
+    """Cut the default budgets and folds, for tests of what surrounds the searches."""
+    monkeypatch.setattr(_dataset, "TUNING_FOLDS", 2)
     monkeypatch.setitem(tuner._PATTERNS.budget, "max_evals", 40)
     monkeypatch.setitem(tuner._WHOLE.budget, "max_epochs", 2)
 

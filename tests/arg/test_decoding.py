@@ -59,6 +59,18 @@ def enumerated(counts, sentence, leave_out):
     return every, np.column_stack(columns), truth
 
 
+@pytest.fixture(scope="module")
+def enumerations(parse):
+    """Those of each short sentence, by whether it is left out of the counts."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(counting, "CANDIDATE_BEAM", np.inf)
+        counts = Counts(parse(*SHORT))
+        return {
+            leave_out: [enumerated(counts, each, leave_out) for each in counts.text.sentences]
+            for leave_out in (False, True)
+        }
+
+
 def fold(counts, sentences, leave_out=True, beam=np.inf, metric="log-loss", costs=(0, 0)):
     return Fold.build(Graph(counts, sentences, leave_out, RICH, beam), RICH.forces, metric, costs)
 
@@ -74,21 +86,20 @@ def random_weights(count):
 
 
 @pytest.mark.parametrize("leave_out", [False, True])
-def test_the_decoder_finds_the_best_of_all_segmentations(counts, leave_out):
+def test_the_decoder_finds_the_best_of_all_segmentations(counts, enumerations, leave_out):
     text = counts.text
-    everything = [enumerated(counts, sentence, leave_out) for sentence in text.sentences]
     for weights in random_weights(6):
         found = Decoder(counts, RICH.with_vector(weights), "log").decode(text, leave_out)
-        for number, (every, features, _) in enumerate(everything):
+        for number, (every, features, _) in enumerate(enumerations[leave_out]):
             own = np.array(found)[:, text.sentence[found.first] == number]
             own[:2] -= text.starts[number]
             ours = next(i for i, chunks in enumerate(every) if np.array_equal(chunks, own))
             assert features[ours] @ weights == pytest.approx((features @ weights).max(), abs=1e-3)
 
 
-def test_regret_is_the_loss_of_the_best_segmentation_through_a_phrase(counts):
+def test_regret_is_the_loss_of_the_best_segmentation_through_a_phrase(counts, enumerations):
     sentence = counts.text.sentences[0]
-    every, features, _ = enumerated(counts, sentence, False)
+    every, features, _ = enumerations[False][0]
     scores = features @ RICH.vector
     lattice = Decoder(counts, RICH, "log").lattice(Text([sentence], counts.lexicon))
     expected = np.full((5, 5, 3), np.inf)
@@ -97,13 +108,12 @@ def test_regret_is_the_loss_of_the_best_segmentation_through_a_phrase(counts):
     assert lattice.regrets()[0] == pytest.approx(expected[lattice.spans], abs=1e-3)
 
 
-def test_confidence_is_the_share_of_the_softmax_that_has_the_phrase(counts):
+def test_confidence_is_the_share_of_the_softmax_that_has_the_phrase(counts, enumerations):
     weights, text = RICH.vector / 4, counts.text
     decoder = Decoder(counts, RICH.with_vector(weights), "log")
     found, chances = decoder.decode_with_confidence(text)
     expected = []
-    for number, sentence in enumerate(text.sentences):
-        every, features, _ = enumerated(counts, sentence, False)
+    for number, (every, features, _) in enumerate(enumerations[False]):
         shares = softmax(features @ weights)
         own = np.transpose(found)[text.sentence[found.first] == number]
         for chunk in (own - text.starts[number] * np.array([1, 1, 0])).tolist():
@@ -116,12 +126,13 @@ def test_confidence_is_the_share_of_the_softmax_that_has_the_phrase(counts):
 @pytest.mark.parametrize(
     ("metric", "units"), [("f1", lambda chunks: set(chunks.first)), ("chunk-f1", phrases)]
 )
-def test_losses_and_errors_are_those_of_all_segmentations(counts, leave_out, metric, units):
+def test_losses_and_errors_are_those_of_all_segmentations(
+    counts, enumerations, leave_out, metric, units
+):
     sentences, weights = counts.text.sentences, random_weights(40)
     loss, with_margin = np.zeros((2, len(weights)))
     errors = np.zeros((len(weights), 2))
-    for sentence in sentences:
-        every, features, truth = enumerated(counts, sentence, leave_out)
+    for every, features, truth in enumerations[leave_out]:
         true = units(every[truth])
         wrong = np.array([[len(units(x) - true), len(true - units(x))] for x in every])
         scores = (features - features[truth]) @ weights.T
@@ -139,10 +150,9 @@ def test_losses_and_errors_are_those_of_all_segmentations(counts, leave_out, met
     assert not leave_out or errors.any(axis=0).all()
 
 
-def test_derivatives_are_the_mean_and_covariance_of_the_features(counts):
+def test_derivatives_are_the_mean_and_covariance_of_the_features(counts, enumerations):
     weights, gradient, hessian = RICH.vector / 3, 0, 0
-    for sentence in counts.text.sentences:
-        _, features, truth = enumerated(counts, sentence, True)
+    for _, features, truth in enumerations[True]:
         shares = softmax(features @ weights)
         gradient += shares @ features - features[truth]
         hessian += np.cov(features.T, aweights=shares, ddof=0)

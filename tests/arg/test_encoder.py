@@ -1,5 +1,6 @@
 """All around an encoder that needs no torch. tests/encoder has the rest, with a real model."""
 
+import functools
 import json
 import sys
 import zlib
@@ -17,6 +18,7 @@ from swarmkit_arg._model_file import from_json, to_json
 from swarmkit_arg._tuning import encoder as learning
 
 
+@functools.cache
 def code(text):
     return np.random.default_rng(zlib.crc32(text.encode())).normal(size=24).astype(np.float32)
 

@@ -51,7 +51,7 @@ class State:
 
     @property
     def was_first_descent(self) -> bool:
-        """Whether the turn that has just been reported is the descent from the survey's best."""
+        """Whether the turn that has just been reported was its schedule's first descent."""
         return self.kind == "descent" and self.schedule.turns["descent"] == 1
 
 

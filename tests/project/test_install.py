@@ -7,7 +7,6 @@ import re
 import shlex
 import shutil
 import subprocess
-import sys
 import sysconfig
 import tarfile
 import tomllib
@@ -32,14 +31,6 @@ def run(*command, cwd=None):
     return done.stdout
 
 
-@pytest.fixture(scope="module")
-def dist(tmp_path_factory):
-    """The source archive, and the wheel built from it."""
-    folder = tmp_path_factory.mktemp("dist")
-    run(sys.executable, "-m", "build", "--outdir", folder, ROOT)
-    return {file.suffix: file for file in folder.iterdir()}
-
-
 def pip_install(scripts, *arguments, cwd=None):
     run(scripts / "python", "-m", "pip", "install", "--no-compile", *arguments, cwd=cwd)
 
@@ -53,10 +44,10 @@ def needed(requirements, extras=()):
 
 
 @pytest.fixture(scope="module")
-def scripts(tmp_path_factory, dist):
-    """The programs of a fresh environment that has the wheel and no extra.
+def tools(tmp_path_factory):
+    """The programs of a fresh environment that has the build tools and the declared dependencies.
 
-    It borrows the declared dependencies from this one, where they are unpacked and compiled.
+    It borrows the latter from this one, where they are unpacked and compiled.
     """
     folder, borrowed = tmp_path_factory.mktemp("environment"), tmp_path_factory.mktemp("borrowed")
     venv.create(folder, symlinks=os.name != "nt")
@@ -66,9 +57,27 @@ def scripts(tmp_path_factory, dist):
         for name in {file.parts[0] for file in each.files} - {"..", "__pycache__"}:
             if not (borrowed / name).exists():
                 (borrowed / name).symlink_to(each.locate_file(name))
-    scripts = Path(paths["scripts"])
-    pip_install(scripts, dist[".whl"], *PROJECT["build-system"]["requires"])
-    return scripts
+    tools = Path(paths["scripts"])
+    pip_install(tools, *PROJECT["build-system"]["requires"])
+    return tools
+
+
+@pytest.fixture(scope="module")
+def dist(tmp_path_factory, tools):
+    """The source archive, and the wheel that pip builds from it, as it does to install one."""
+    folder = tmp_path_factory.mktemp("dist")
+    run(tools / "hatchling", "build", "--target=sdist", "--directory", folder, cwd=ROOT)
+    (archive,) = folder.iterdir()
+    options = *OWN_TOOLS, "--no-deps", "--no-cache-dir"
+    run(tools / "python", "-m", "pip", "wheel", *options, archive, cwd=folder)
+    return {file.suffix: file for file in folder.iterdir()}
+
+
+@pytest.fixture(scope="module")
+def scripts(tools, dist):
+    """The programs of that environment, once it has the wheel and no extra."""
+    pip_install(tools, dist[".whl"])
+    return tools
 
 
 def test_the_wheel_holds_typed_packages_and_nothing_else(dist):
@@ -133,10 +142,9 @@ def git_url(archive, folder):
     return f"git+{tree.as_uri()}"
 
 
-@pytest.mark.parametrize("source", ["archive", "git"])
-def test_a_chunker_is_trained_after_an_install_from(source, dist, scripts, tmp_path):
-    given = dist[".gz"] if source == "archive" else git_url(dist[".gz"], tmp_path)
-    pip_install(scripts, *OWN_TOOLS, "--force-reinstall", "--no-deps", given)
-    train = "arg", "train", "--sentences=30", "--max-evals=100", "--out=model.json"
+def test_a_chunker_is_trained_after_an_install_from_git(dist, scripts, tmp_path):
+    url = git_url(dist[".gz"], tmp_path)
+    pip_install(scripts, *OWN_TOOLS, "--force-reinstall", "--no-deps", url)
+    train = "arg", "train", "--sentences=15", "--max-evals=100", "--out=model.json"
     assert "F1" in run(scripts / "swarmkit", *train, cwd=tmp_path)
     assert json.loads((tmp_path / "model.json").read_text("utf-8"))

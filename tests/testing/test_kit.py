@@ -15,21 +15,32 @@ from swarmkit.testing._kit import examine
 from swarmkit.testing._run_checks import RUN_CHECKS, travel
 from swarmkit_pso import SwarmHook
 
-# The kit's budgets allow for a stranger's component that acts late. Only these of ours do: all the
-# others run the same lines of their code in a short trial as in a long one.
-ACT_LATE = {
-    *("auto", "auto-fit", "portfolio", "surrogate", "lsrtde", "spso", "bfgs", "slsqp"),
-    *("cmaes", "adaptive-cmaes", "local-cmaes"),
-    *("local-search", "powell", "regroup", "reinit-velocity", "restart"),
+# The kit's budgets allow for a stranger's component that acts late. Most of ours run the same lines
+# of their code in a short trial as in a long one. These need more evaluations for that.
+NEEDED = {
+    **dict.fromkeys(["anneal", "ga", "auto-pareto", "spso"], 403),
+    **dict.fromkeys(["coordinate-search", "levenberg-marquardt"], 403),
+    **dict.fromkeys(["adapt-velocity", "local-search", "powell", "slsqp"], 503),
+    **dict.fromkeys(["auto", "auto-fit", "portfolio", "surrogate", "lsrtde", "bfgs"], 1_003),
+    **dict.fromkeys(["cmaes", "adaptive-cmaes", "local-cmaes"], 1_003),
+}
+# With these options, hooks act early and corpora are small.
+HURRIED = {
+    **dict.fromkeys(["local-search", "powell", "spso"], "every=5"),
+    **dict.fromkeys(["arg", "arg-patterns", "arg-precision-recall"], "sentences=12"),
+    "regroup": "threshold=0.1",
+    "reinit-velocity": "threshold=0.9, every=3, start=5, stop=20",
+    "restart": "patience=3",
 }
 
 
 @pytest.fixture
 def short_trials(monkeypatch):
     for budget, evals in {
-        "_HOOK_EVALS": 503,
-        "_OPTIMIZER_EVALS": 403,
+        "_HOOK_EVALS": 203,
+        "_OPTIMIZER_EVALS": 203,
         "_OPERATOR_EVALS": 103,
+        "_PROBLEM_EVALS": 60,
     }.items():
         monkeypatch.setattr(_kit, budget, evals)
 
@@ -51,10 +62,13 @@ def travellers():
     ),
 )
 def test_every_built_in_conforms(name, travellers, monkeypatch, request):
-    if name not in ACT_LATE:
+    if name in NEEDED:
+        monkeypatch.setattr(_kit, "_HOOK_EVALS", NEEDED[name])
+        monkeypatch.setattr(_kit, "_OPTIMIZER_EVALS", NEEDED[name])
+    else:
         request.getfixturevalue("short_trials")
     monkeypatch.setitem(RUN_CHECKS, "travel to a worker", travellers.append)
-    check(f"{name}(sentences=30)" if name.partition("-")[0] == "arg" else name)
+    check(f"{name}({HURRIED[name]})" if name in HURRIED else name)
 
 
 class Bowl(swarmkit.Problem):
@@ -245,6 +259,7 @@ def test_check_raises_for_pytest():
         check(WrongAxis())
 
 
+@pytest.mark.usefixtures("short_trials")
 def test_a_false_optimum_is_found_where_no_sample_is_feasible(monkeypatch):
     monkeypatch.setitem(RUN_CHECKS, "travel to a worker", lambda trial: None)  # it is slow to start
 

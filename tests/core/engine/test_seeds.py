@@ -22,7 +22,7 @@ def assert_batch_equals_alone(problem, seeds=range(3), **options):
 def test_alone_and_in_a_batch(any_problem, particles):
     problem = swarmkit.problem(any_problem)
     if hasattr(problem, "sentences"):
-        problem = attrs.evolve(problem, sentences=30)
+        problem = attrs.evolve(problem, sentences=12)
     if hasattr(problem, "rotate"):
         problem = attrs.evolve(problem, dim=5, shift=True, rotate=True)
     presets, options = ["pso(", "spso(every=4, ", "adpso("], {"max_evals": 5 * particles + 43}

@@ -158,7 +158,7 @@ def test_a_mistake_gets_its_cause_and_status_2(arg, arguments, cause):
     ("error", "status", "cause"),
     [
         ("KeyboardInterrupt", 130, "Stopped at loss"),
-        ("KeyError(7)", 2, "line 8, in repair: KeyError"),
+        ("KeyError(7)", 2, "KeyError: 7 (fail.py, line 8, in repair)"),
     ],
 )
 def test_a_training_that_is_cut_short_leaves_the_old_model(arg, error, status, cause):

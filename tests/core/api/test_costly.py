@@ -270,7 +270,7 @@ def test_a_command_gets_values_as_text_and_may_print_an_outcome():
     assert Command("printf '%s\\n' {x}")(np.array([1.0, 2.5])) == 2.5
     assert Command("sh -c 'echo ${#0}' {kind}")(kind="a; b $HOME") == 10
     printed = Command("""echo '{"value": {a:.1f}, "constraints": [-1]}'""")(a=1.26)
-    assert (printed.value, printed.constraints) == (1.3, -1)
+    assert (printed.value, printed.constraints) == (1.3, [-1])
 
 
 @pytest.mark.parametrize(

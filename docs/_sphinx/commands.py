@@ -7,7 +7,7 @@ import typer
 
 import swarmkit
 from _sphinx import markdown
-from swarmkit.cli._main import COMMANDS, _add
+from swarmkit.cli._main import COMMANDS
 
 
 def listed():
@@ -16,8 +16,12 @@ def listed():
     for name, function in COMMANDS.items():
         app.command(name)(function)
     for entry in swarmkit.load_registry().entries("command"):
-        if "swarmkit-opt" in entry.package:
-            _add(app, entry.name, entry.load())
+        if "swarmkit-opt" not in entry.package:
+            continue
+        if isinstance(command := entry.load(), typer.Typer):
+            app.add_typer(command, name=entry.name)
+        else:
+            app.command(entry.name)(command)
     return dict(leaves("swarmkit", typer.main.get_command(app)))
 
 

@@ -92,7 +92,7 @@ def _survivors(candidates: Population, sizes: "Sizes") -> tuple[Population, Indi
     if not (sizes.infeasible and len(infeasible)):
         return members, ranks
     front = members.values[(ranks == 0) & (members.violation == 0)]
-    beyond = infeasible[~(front <= infeasible.values[:, None]).all(2).any(1)]
+    beyond = infeasible[~infeasible.no_better_than(front)]
     relaxed = attrs.evolve(beyond, violation=np.zeros(len(beyond)))
     kept = beyond[relaxed.best(sizes.infeasible, largest_hypervolume)[0]]
     return members + kept, np.concatenate([ranks, np.zeros(len(kept), dtype=np.intp)])

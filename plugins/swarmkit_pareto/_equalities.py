@@ -102,7 +102,7 @@ class Surface:
             self._keep(models[met])
             going = ~met & (tried.violation < np.inf)
             if tries >= _LEAST_TRIES:
-                going &= ~(front <= tried.values[:, None]).all(2).any(1)
+                going &= ~tried.no_better_than(front)
             stuck = going & ((aims == tried.points).all(1) | (tries == _MAX_TRIES))
             self.wasted += tries * int(stuck.sum())
             if stuck.any() and self.wasted >= _WASTE_PER_DIFFERENCE * space.dim:

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmkit import Array, Scores, hypervolume_subset
+from swarmkit import Array, Mask, Scores, hypervolume_subset
 
 Indices = NDArray[np.intp]
 Choose = Callable[[Array, Array, int], Indices]
@@ -72,6 +72,10 @@ class Population(Rows):
         if distinct.any():
             ranks[order[distinct]] = moocore.pareto_rank(values[distinct])
         return ranks
+
+    def no_better_than(self, front: Array) -> Mask:
+        """Mark the members whose values some row of `front` dominates or equals."""
+        return np.asarray((front <= self.values[:, None]).all(2).any(1))
 
     def best(self, size: int, choose: Choose) -> tuple[Indices, Indices]:
         """Return the best `size` and their ranks. `choose` divides the front that does not fit."""

@@ -110,6 +110,11 @@ class Swarm:
         informants: (runs, particles, particles): true at [:, i, j] if j informs i. With None, the
             topology decides.
 
+    The other four fields are private, and hooks leave them alone. `strayed` marks whose latest
+    traced move left the box, `turn` is the particle that moves now with `updating=immediate`,
+    `shrunk` says whether any place has been empty, and `near_overflow` whether the arithmetic is
+    guarded against overflow.
+
     >>> import swarmkit, swarmkit_pso
     >>> class Show(swarmkit_pso.SwarmHook):
     ...     def after_move(self, run, swarm):
@@ -135,11 +140,8 @@ class Swarm:
     removed: Mask = attrs.field(default=_nobody())
     informants: Mask | None = attrs.field(default=None, on_setattr=_links)
     _strayed: Mask = attrs.field(default=_nobody())
-    """Whose latest traced move left the box."""
     _turn: int | None = attrs.field(default=None, on_setattr=attrs.setters.NO_OP)
-    """The particle that moves now, with `updating=immediate`."""
     _shrunk: bool = attrs.field(default=False, on_setattr=attrs.setters.NO_OP)
-    """Whether any place has been empty."""
     _near_overflow: bool = attrs.field(on_setattr=attrs.setters.NO_OP)
 
     @_near_overflow.default

@@ -68,14 +68,8 @@ def _squared(a: Array, b: Array) -> Array:
     return squares
 
 
-def _manhattan(a: Array, b: Array) -> Array:
-    distances: Array = abs(a - b).sum(-1)
-    return distances
-
-
-def _maximum(a: Array, b: Array) -> Array:
-    distances: Array = abs(a - b).max(-1)
-    return distances
+def _by_norm(order: float) -> Metric:
+    return lambda a, b: np.linalg.norm(a - b, order, axis=-1)
 
 
 def _geographical(a: Array, b: Array) -> Array:
@@ -101,10 +95,10 @@ _METRICS: dict[str, tuple[Metric, Rounding]] = {
     "EUC_2D": (euclidean, _nearest),
     "EUC_3D": (euclidean, _nearest),
     "CEIL_2D": (euclidean, np.ceil),
-    "MAN_2D": (_manhattan, _nearest),
-    "MAN_3D": (_manhattan, _nearest),
-    "MAX_2D": (_maximum, _nearest),
-    "MAX_3D": (_maximum, _nearest),
+    "MAN_2D": (_by_norm(1), _nearest),
+    "MAN_3D": (_by_norm(1), _nearest),
+    "MAX_2D": (_by_norm(np.inf), _nearest),
+    "MAX_3D": (_by_norm(np.inf), _nearest),
     "ATT": (_pseudo_euclidean, np.ceil),
     "GEO": (_geographical, _next_whole),
 }

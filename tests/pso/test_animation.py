@@ -79,6 +79,7 @@ def test_a_page_loads_nothing_and_keeps_text_as_text(tmp_path):
     [
         (["sphere(dim=3)"], "needs a problem with 2 variables"),
         (["welded-beam"], "This one has 4"),
+        (["bnh", "--optimizer", "mopso"], "one objective, not of several"),
         (["sphere", "--out", "a.mp4"], "end in .gif or .html"),
         (["sphere", "--out", "missing/a.gif"], "no folder"),
         (["sphere", "--epochs", 301], "from 1 to 300"),

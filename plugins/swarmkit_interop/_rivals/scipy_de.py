@@ -62,22 +62,19 @@ class ScipyDe(Rival):
         population, asked = self.points_per_epoch(len(task.lower)), itertools.count(1)
 
         # scipy asks for a point's constraint and later for its value: that is one evaluation.
-        @functools.lru_cache(population)
-        def row(x: tuple[float, ...]) -> Array:
-            values: Array = task.evaluate(x)[0]
-            return values
+        evaluate = functools.lru_cache(population)(task.evaluate)
 
         def violation(x: Array) -> Array:
             # Among a few whole numbers every trial may be cached, and the budget would never end.
             if next(asked) % (_REMEMBERED * population) == 0:
-                row.cache_clear()
-            return row(tuple(x))[-1:]
+                evaluate.cache_clear()
+            return evaluate(tuple(x))[0, -1:]
 
         options: dict[str, Any] = {"func": task.value}
         if task.constrained:
             # Its polish needs gradients, which the total violation lacks just where it matters.
             options = {
-                "func": lambda x: row(tuple(x))[0],
+                "func": lambda x: evaluate(tuple(x))[0, 0],
                 "constraints": NonlinearConstraint(violation, -np.inf, 0),
                 "polish": False,
             }

@@ -64,6 +64,8 @@ def animate(
     check_replaceable(out, "an animation", _is_animation)
     registry = swarmkit.load_registry(plugins)
     problem = _in_two_dimensions(objective, registry) if isinstance(objective, str) else objective
+    if getattr(problem, "objectives", None) not in (None, 1):
+        raise SwarmkitError("An animation shows the contours of one objective, not of several.")
     variants = [
         (label, registry.algorithm(*parts)) for label, *parts in _variants(optimizer, hooks)
     ]

@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 from attrs.validators import ge, gt, le
 
-from swarmkit import Array, Run, SwarmkitError
+from swarmkit import Mask, Run, SwarmkitError
 from swarmkit_pso._events import SwarmHook
 from swarmkit_pso._swarm import Swarm
 
@@ -42,9 +42,9 @@ class ReinitVelocity(SwarmHook):
 
     def adjust_velocity(self, run: Run, swarm: Swarm) -> None:
         began = run.state(self, "began", 0)
-        began[_clock(run, self.start) <= self.start] = run.epoch
+        began[~_is_past(run, self.start)] = run.epoch
         waited = run.epoch - began
-        due = (waited > 0) & (waited % self.every == 0) & (_clock(run, self.stop) <= self.stop)
+        due = (waited > 0) & (waited % self.every == 0) & ~_is_past(run, self.stop)
         if due.any():
             swarm.redraw_velocity(run, self, due[:, None] & (swarm.speed < self.threshold))
 
@@ -53,9 +53,9 @@ def _is_fraction(moment: float) -> bool:
     return isinstance(moment, float) and moment <= 1
 
 
-def _clock(run: Run, moment: float) -> Array | int:
-    """Return the present in the same unit as `moment`."""
-    return run.progress if _is_fraction(moment) else run.epoch
+def _is_past(run: Run, moment: float) -> Mask:
+    """Mark the runs that are beyond an epoch, or a fraction of the run."""
+    return run.progress > moment if _is_fraction(moment) else np.full(run.size, run.epoch > moment)
 
 
 @attrs.frozen

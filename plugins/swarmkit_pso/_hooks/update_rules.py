@@ -5,7 +5,7 @@ import numpy as np
 from attrs.validators import ge, le
 
 import swarmkit
-from swarmkit import Array, Run
+from swarmkit import Run
 from swarmkit_pso._events import SwarmHook
 from swarmkit_pso._motion import per_particle
 from swarmkit_pso._swarm import Guides, Swarm
@@ -108,12 +108,8 @@ class Hypersphere(SwarmHook):
 
         random = run.random(self)
         direction = random.normal(centre.shape[1:]) * (run.space.width > 0)
-        distance = _length(centre) * random.uniform((centre.shape[1], 1))
-        offset = direction * (distance / np.maximum(_length(direction), np.finfo(float).tiny))
+        radius, length = np.linalg.norm([centre, direction], axis=-1, keepdims=True)
+        distance = radius * random.uniform((centre.shape[1], 1))
+        offset = direction * (distance / np.maximum(length, np.finfo(float).tiny))
         swarm.velocity *= per_particle(swarm.inertia)
         swarm.velocity += (centre + offset) * run.space.width
-
-
-def _length(vectors: Array) -> Array:
-    length: Array = np.sqrt((vectors * vectors).sum(-1, keepdims=True))
-    return length

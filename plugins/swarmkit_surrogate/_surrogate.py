@@ -55,14 +55,13 @@ class Surrogate(swarmkit.Optimizer):
         return 1
 
     def step(self, run: Run) -> None:
-        dim = run.space.dim
+        free = int(np.count_nonzero(run.space.width))
         least, most = _SEQUENTIAL_LIMITS
-        sequential = min(max(least, _SEQUENTIAL_PER_VARIABLE * dim), most)
+        sequential = min(max(least, _SEQUENTIAL_PER_VARIABLE * free), most)
         if run.max_evals is not None and run.max_evals >= _LARGE_BUDGET * sequential:
             sequential //= _LARGE_BUDGET
-        late = len(run.archive().points) >= sequential
-        count = max(run.batch, _LATE_BATCH if late else 1)
-        points = self._choose(run, np.empty((0, dim)), count)
+        count = max(run.batch, _LATE_BATCH if run.nfev[0] >= sequential else 1)
+        points = self._choose(run, np.empty((0, run.space.dim)), count)
         if len(points):
             run.evaluate(points[None])
 

@@ -137,6 +137,12 @@ def test_prior_points_replace_the_initial_design():
     assert result.fun < 1e-3
 
 
+def test_after_many_prior_points_it_still_learns_from_each_new_one():
+    points = np.random.default_rng(0).uniform(-5, 5, (130, 3))
+    result = minimize(valley, [(-5, 5)] * 3, 4, prior=(points, [valley(x) for x in points]))
+    assert np.diff(result.history_nfev, prepend=0).tolist() == [1] * 4
+
+
 def test_a_batch_is_one_epoch_of_different_points():
     result = minimize(valley, [(-5, 5)] * 3, 120, batch=6)
     assert np.bincount(result.evaluations.epoch).tolist() == [6] * 20

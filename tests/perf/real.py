@@ -1,14 +1,12 @@
 """`auto` on families of real problems, beside the best peers for each, at equal budgets.
 
-    pip install nevergrad pygmo opfunu coco-experiment
+    pip install pygmo opfunu coco-experiment
     python tests/perf/real.py                                 every family
     python tests/perf/real.py noisy clusters --with auto --seeds 1 2 3 --cases
-    python tests/perf/real.py noisy --with auto ngopt --every 7    a sample, since NGOpt is slow
 
 Every contender gets the bounds and any start. A local method starts again from a random point when
 it ends. Every other problem of a family was kept aside while `auto` was tuned, and has a column of
-its own. `--log FILE` keeps the runs, and makes only those that it lacks. Where NGOpt 1.0.12
-chooses its metamodel, it fails with numpy 2.4.
+its own. `--log FILE` keeps the runs, and makes only those that it lacks.
 """
 
 import argparse
@@ -171,29 +169,6 @@ def pycma(f, multiple=1):
                 f.answer = strategy.result.xfavorite
 
 
-def ngopt(f):
-    import nevergrad as ng
-
-    case = f.case
-    start = (f.lower + f.upper) / 2 if case.x0 is None else case.x0
-    space = ng.p.Array(init=start, lower=f.lower, upper=f.upper)
-    space.random_state.seed(f.seed)
-    space.function.deterministic = not case.noise
-    optimizer = ng.optimizers.NGOpt(space, case.budget)
-    try:
-        while True:
-            candidate = optimizer.ask()
-            x, misses = candidate.value, []
-            if case.inequalities:
-                misses += [*case.inequalities(x[None])[0]]
-            if case.equalities:
-                misses += [*abs(case.equalities(x[None])[0]) - EQUALITY_TOLERANCE]
-            optimizer.tell(candidate, f(x), misses or None)
-    finally:
-        if case.noise:
-            f.answer = optimizer.recommend().value
-
-
 PEERS = {
     "nelder-mead": nelder_mead,
     "l-bfgs-b": l_bfgs_b,
@@ -204,7 +179,6 @@ PEERS = {
     "scipy-de": scipy_de,
     "pycma": pycma,
     "pycma-4": functools.partial(pycma, multiple=4),
-    "ngopt": ngopt,
 }
 
 
@@ -253,7 +227,7 @@ def show(label, cells):
 
 def table(family, given, known):
     figure, peers = FAMILIES[family]
-    contenders, cases = given.contenders or ["auto", *peers], cases_of(family)[:: given.every]
+    contenders, cases = given.contenders or ["auto", *peers], cases_of(family)
     show(f"{family}: {figure}", contenders)
     rows = []
     for case, _ in cases:
@@ -280,7 +254,6 @@ def main():
     parser.add_argument("families", nargs="*", metavar="FAMILY", default=list(FAMILIES))
     parser.add_argument("--with", dest="contenders", nargs="+", metavar="CONTENDER")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
-    parser.add_argument("--every", type=int, default=1, help="take one case in so many")
     parser.add_argument("--cases", action="store_true", help="show each case")
     parser.add_argument("--log", type=Path, metavar="FILE")
     given = parser.parse_args()

@@ -71,7 +71,8 @@ class AutoFit(swarmkit.Optimizer):
         if budget is not None and not run.noisy:
             budget = math.ceil((1 - share) * budget)
         auto = run.child(self, "auto", Auto(), max_evals=budget)
-        is_due = auto.nfev[0] < (1 - share) * (spent - head_start * run.space.dim)
+        shared = spent - head_start * np.count_nonzero(run.space.width)
+        is_due = auto.nfev[0] < (1 - share) * shared
         if auto.active[0] and spent and (is_due or run.noisy):
             before = run.best.copy()
             auto.advance()
@@ -95,7 +96,7 @@ class AutoFit(swarmkit.Optimizer):
         state.start = _anywhere(run.space, rng, rng.choice(_ORDERS))
         state.independent = rng.random() >= _HOPPING
         if not state.independent:
-            kept = rng.permutation(run.space.dim)[rng.geometric(_LAST_VARIABLE) :]
+            kept = rng.permutation(np.flatnonzero(run.space.width))[rng.geometric(_LAST_VARIABLE) :]
             state.start[kept] = best[kept]
 
 

@@ -290,7 +290,7 @@ class LocalCmaes(Multistart):
         if self.covariance is not None:
             try:
                 covariance = np.asarray(self.covariance, dtype=float)
-            except ValueError:
+            except (TypeError, ValueError):
                 covariance = np.empty(0)
             if covariance.shape != (box.dim, box.dim):
                 raise SwarmkitError(

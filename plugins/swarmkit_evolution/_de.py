@@ -107,7 +107,6 @@ class Evolution(swarmkit.Optimizer):
 
     population: int | None = attrs.field(default=None, validator=optional(ge(MIN_POPULATION)))
     variables: tuple[int, ...] = attrs.field(default=(), kw_only=True)
-    """The indices of the only variables to move, if not all."""
 
     _State: ClassVar[type[Any]]
     """An attrs class of a `Box` and a population, whose annotations rebuild them on resuming."""

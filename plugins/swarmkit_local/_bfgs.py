@@ -66,7 +66,7 @@ class Descent:
         x: The current point, of the box's free variables.
         long_steps: Whether H starts out large. That is quicker in narrow valleys, but may leave
             the basin. Give it by position.
-        value: Its value, or None if it is yet to be evaluated.
+        value: The value at `x`, or None if it is yet to be evaluated.
         done: Whether the descent has converged, or cannot catch up with the best point.
     """
 

@@ -78,17 +78,13 @@ def _merit(probe: Probe, space: Space, start: Array) -> Callable[[Array], float]
 def lbfgsb(model: Differences) -> None:
     from scipy.optimize import Bounds, minimize
 
-    def value(move: Array) -> float:
-        return float(model.values(move)[0])
-
-    def gradient(move: Array) -> Array:
-        row: Array = model.jacobian(move)[0]
-        return row
+    def value_and_gradient(move: Array) -> tuple[float, Array]:
+        return float(model.values(move)[0]), model.jacobian(move)[0]
 
     minimize(
-        value,
+        value_and_gradient,
         model.origin,
-        jac=gradient,
+        jac=True,
         method="L-BFGS-B",
         bounds=Bounds(model.lower, model.upper),
         options={"ftol": 1e-15, "gtol": 0, "maxcor": 20, "maxiter": UNLIMITED, "maxfun": UNLIMITED},
@@ -98,8 +94,7 @@ def lbfgsb(model: Differences) -> None:
 Method = Literal["slsqp", "l-bfgs-b", "powell", "nelder-mead", "levenberg-marquardt"]
 Search = Callable[[Probe, Space, Array], None]
 
-
-# Each with its most variables. It holds a square matrix or more, and two take cubic time.
+# Each with its most variables, which memory limits, or time where an iteration's is cubic.
 _METHODS: dict[str, tuple[Search, int]] = {
     "slsqp": (functools.partial(in_passes, slsqp), 1_000),
     "l-bfgs-b": (functools.partial(in_passes, lbfgsb), 4_000),

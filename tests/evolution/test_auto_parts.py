@@ -228,7 +228,7 @@ def test_annealing_goes_on_when_its_share_of_a_portfolio_grows():
         assert run(lambda x: x[:, 0], [Permutation(3)], seed=seed, **options).nfev == 6
 
 
-@pytest.mark.parametrize("covariance", [np.eye(2), [[1, 0], [1]], [["one"] * DIM] * DIM])
+@pytest.mark.parametrize("covariance", [np.eye(2), [[1, 0], [1]], [["one"] * DIM] * DIM, {}])
 def test_a_covariance_that_is_no_such_matrix_is_refused(covariance):
     with pytest.raises(swarmkit.SwarmkitError, match=r"\(6, 6\)"):
         run(valley, optimizer=LocalCmaes(covariance=covariance))
@@ -289,6 +289,17 @@ def test_a_small_budget_goes_to_the_surrogate_and_can_be_continued(tmp_path):
     assert run(bowl, BOX[:2], max_evals=25, checkpoint=tmp_path / "run").fun < 1e-3
     result = run(bowl, BOX[:2], max_evals=400, checkpoint=tmp_path / "run")
     assert (result.nfev, result.fun < 1e-12) == (400, True)
+
+
+@pytest.mark.parametrize(
+    ("fixed", "budget"), [(30, 15), (4, 200), (4, 2500)], ids=["surrogate", "turns", "groups"]
+)
+def test_fixed_variables_do_not_count_in_the_plan(fixed, budget):
+    def points(bounds):
+        _, batches = watched(lambda x: pairs(x[:, :DIM]), bounds, max_evals=budget)
+        return np.concatenate(batches)[:, :DIM]
+
+    assert np.array_equal(points(BOX + [(1, 1)] * fixed), points(BOX))
 
 
 @pytest.mark.parametrize(("optimizer", "bound"), [("auto", 1e-2), ("random", 5)])

@@ -110,9 +110,7 @@ def test_hooks_suit_it(optimizer):
             restarts.append(run.epoch)
 
     options = {"optimizer": optimizer, "max_evals": 900, "seed": 0}
-    patience = (
-        1 if optimizer == "auto" else 8
-    )  # it begins new searches by itself within a few epochs
+    patience = 1 if optimizer == "auto" else 8  # auto soon begins a new search by itself
     hooks = ["local-search(every=5)", f"restart(patience={patience})", Listen()]
     assert swarmkit.minimize("quadric(dim=4, shift=true)", hooks=hooks, **options).fun < 1e-8
     assert restarts

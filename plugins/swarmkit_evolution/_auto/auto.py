@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 import attrs
+import numpy as np
 
 import swarmkit
 from swarmkit import Array, Child, Mask, Permutation, Run, Scores, Space, SwarmkitError
@@ -125,7 +126,8 @@ class Auto(swarmkit.Optimizer):
         return (run.best_x, run.best) if state.groups else state.box.incumbent(run)
 
     def _is_small(self, space: Space, max_evals: int | None) -> bool:
-        return self._suits_surrogate(space) and TUNING.is_small(space.dim, max_evals)
+        free = int(np.count_nonzero(space.width))
+        return self._suits_surrogate(space) and TUNING.is_small(free, max_evals)
 
     def _skips_repeats(self, space: Space, max_evals: int | None) -> bool:
         if has_blocks(space) and not is_worth_caching(space, max_evals):

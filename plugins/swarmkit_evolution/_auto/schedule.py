@@ -161,13 +161,13 @@ def _opening(run: Run, box: Box, traits: Traits, budget: float, tuning: Tuning) 
         opening = ["sweep", "descent", "sweep"]
     else:
         opening = ["descent", "sweep"] if traits.separable else ["descent"]
-    unconstrained = run.best.violation is None
+    constrained = run.best.violation is not None
     each = tuning.opening_evals_per_dim
-    if not unconstrained:
+    if constrained:
         each = tuning.constrained_opening_evals_per_dim
     gradients = budget if run.has_gradient else budget / box.dim
     if more := int(min(gradients / each, tuning.opening_descents)):
-        may_hop = unconstrained and box.held is None and not traits.stochastic
+        may_hop = not constrained and box.held is None and not traits.stochastic
         hops = ["hop"] * tuning.hops(box.dim, run.has_gradient) if may_hop else []
         # The second descent tells whether there is just one minimum, and then the hops are dropped.
         opening += ["descent", *hops] + ["descent"] * (more - 1 - bool(hops))

@@ -1,6 +1,6 @@
 """Every tuned constant of `auto`. Those of a member are with that member.
 
-n is the number of variables, and lengths are shares of each variable's range. The values were
+n is the number of free variables, and lengths are shares of each variable's range. The values were
 chosen on BBOB from instance 4 on, and on CEC 2017 from seed 11 on.
 `python tests/perf/ablation.py` shows what each kind of turn and each test is worth.
 

@@ -66,6 +66,7 @@ class Turns:
     def __init__(self, owner: Optimizer, run: Run, without: tuple[str, ...]) -> None:
         self._owner, self._run, self._without = owner, run, without
         self._rng = run.random(owner).generator()
+        self._free_dim = int(np.count_nonzero(run.space.width))
         self._epoch_evals = self.tuning.least_per_epoch(run.space.dim)
         self._state: State
         self._child: Child
@@ -192,7 +193,7 @@ class Turns:
 
     def _choose_group(self) -> float:
         """Pass to the group that is furthest behind its share, and return what it may spend."""
-        state, tuning, dim = self._state, self.tuning, self._run.space.dim
+        state, tuning, dim = self._state, self.tuning, self._free_dim
         if state.groups is None and not state.ungrouped.agenda and self._may_group():
             state.groups = self._grouped()
         if not state.groups:
@@ -216,9 +217,8 @@ class Turns:
         precise = not traits.noise or traits.noise.step < self.tuning.grouping_step
         if not (plain and precise) or traits.noisy or traits.separable:
             return False
-        dim = self._state.box.dim
-        affordable = self._left() > self.tuning.grouping_evals_per_dim * dim
-        return affordable and dim > 2 and "grouping" not in self._without
+        affordable = self._left() > self.tuning.grouping_evals_per_dim * self._free_dim
+        return affordable and self._free_dim > 2 and "grouping" not in self._without
 
     def _grouped(self) -> list[Schedule]:
         """Return a schedule for each group of variables, if there are several groups."""
@@ -229,7 +229,7 @@ class Turns:
             return tuning.grouping_rounding * size + tuning.noise_levels * error
 
         groups = find_groups(run, self._rng, tolerance, tuning.grouping_share * self._left())
-        repeat, dim = state.ungrouped.traits.stochastic, run.space.dim
+        repeat, dim = state.ungrouped.traits.stochastic, self._free_dim
         return [
             self._surveyed(Box.of(run, group), state.starts, len(group) / dim, may_repeat=repeat)
             for group in (groups if len(groups) > 1 else ())
@@ -277,8 +277,8 @@ class Turns:
         elif improved:
             schedule.confirmations = 0
         if improved and state.record.value < math.inf:
-            for other in (*(state.groups or ()), state.ungrouped):
-                if other is not schedule and other.variables:
+            for other in state.groups or ():
+                if other is not schedule:
                     other.shift(float(box.best.value) - float(state.record.value))
 
     def _follow_up(self) -> None:

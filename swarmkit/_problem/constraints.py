@@ -14,8 +14,6 @@ from swarmkit._problem.objective import Function
 from swarmkit._problem.problem import Outcome, Problem, overrides
 from swarmkit._problem.space import Space
 
-_BOOL = np.dtype(bool)
-
 
 @attrs.frozen(eq=False)
 class Constraint:
@@ -75,7 +73,7 @@ def _refuse_booleans(parts: Iterable[Any]) -> None:
     for part in parts:
         if isinstance(part, list | tuple):
             _refuse_booleans(part)
-        elif isinstance(part, bool) or getattr(part, "dtype", None) is _BOOL:
+        elif isinstance(part, bool) or getattr(getattr(part, "dtype", None), "kind", "") == "b":
             raise SwarmkitError(
                 "Constraints must be numbers, not true or false, which show no way to feasibility. "
                 "Give a number that is at most zero where one holds: 1 - x[0] for x[0] >= 1."

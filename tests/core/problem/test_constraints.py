@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from scipy.optimize import LinearConstraint, NonlinearConstraint
@@ -93,6 +95,7 @@ def test_named_variables_reach_constraints_by_name():
         (lambda x: None, "must return numbers"),
         (lambda x: x[0] >= 1, "true or false"),
         (lambda x: [x[0] >= 1, x[1] - 2], "true or false"),
+        (lambda x: [pickle.loads(pickle.dumps(x[:1] >= 1)), x[1:2]], "true or false"),
         (LinearConstraint([[1, 1]], 0, 1), "2 columns for 3"),
         (LinearConstraint([[1, 1, 0]], 0, 1, keep_feasible=True), "return NaN"),
         (NonlinearConstraint(lambda x: x[0], 2, 1), "reversed"),

@@ -50,7 +50,9 @@ def explain(error: BaseException) -> str:
     """Say what went wrong and, unless it is a `SwarmkitError`, in which line of user code."""
     if isinstance(error, SwarmkitError):
         return f"{error!s:.1000}"
-    return f"{type(error).__name__}: {error!s:.1000}{_place(error)}"
+    # Kept on the error, which leaves its traceback behind when it comes back from a worker.
+    place = vars(error).setdefault("_swarmkit_place", _place(error))
+    return f"{type(error).__name__}: {error!s:.1000}{place}"
 
 
 def _place(error: BaseException) -> str:
@@ -61,11 +63,14 @@ def _place(error: BaseException) -> str:
     own = called = ""
     caller = None
     for frame, line in traceback.walk_tb(error.__traceback__):
-        file, package = frame.f_code.co_filename, str(frame.f_globals.get("__name__")).split(".")[0]
+        file, module = frame.f_code.co_filename, str(frame.f_globals.get("__name__"))
         if file.startswith("<attrs"):
             continue
+        package = module.partition(".")[0]
         place = f" ({Path(file).name}, line {line}, in {frame.f_code.co_name})"
-        if not file.startswith(_library_folders()):
+        if module.startswith("swarmkit._backends"):  # the objective failed, not what asked for it
+            own = called = ""
+        elif not file.startswith(_library_folders()):
             own = place
         elif caller == "swarmkit" and package not in _GO_BETWEENS:
             called = place

@@ -1,10 +1,11 @@
 """`swarmkit run`."""
 
 import functools
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -168,7 +169,7 @@ def run(
     guesses = [read_guess(text, variables) for text in x0 or ()]
     words = re.split(r"""[\s=:,()'"]+""", problem or command or "")  # any may name an input
     outputs = Outputs(evaluations, front, plot, as_json)
-    with _searching(outputs):
+    with _best_shown_on_failure(outputs), _printing_to_stderr() if as_json else nullcontext():
         if problem is None:
             objective: Objective = Command(command or "", sources, output)
         else:
@@ -217,11 +218,22 @@ def run(
 
 
 @contextmanager
-def _searching(outputs: Outputs) -> Iterator[None]:
-    """Keep what the objective prints out of JSON, and show the best so far if the search fails."""
+def _printing_to_stderr() -> Iterator[None]:
+    """Keep out of the JSON what the objective prints, also in a worker or a program it starts."""
+    standard_output = os.dup(1)
     try:
-        with redirect_stdout(sys.stderr if outputs.as_json else sys.stdout):
+        os.dup2(2, 1)
+        with redirect_stdout(sys.stderr):
             yield
+    finally:
+        os.dup2(standard_output, 1)
+        os.close(standard_output)
+
+
+@contextmanager
+def _best_shown_on_failure(outputs: Outputs) -> Iterator[None]:
+    try:
+        yield
     except BaseException as error:
         if (best := swarmkit.best_so_far(error)) is not None:
             outputs.show(best)

@@ -32,6 +32,15 @@ def test_what_a_function_prints_stays_out_of_the_json(cli):
     assert (strict(done.stdout)["fun"], done.stderr) == (0, "loading\nstep\n")
 
 
+def test_a_worker_prints_nothing_into_the_json_and_its_error_names_its_line(tmp_path):
+    source = "def f(x, calls=[]):\n print('step')\n calls += [x]\n return 1 / (2 - len(calls))"
+    (tmp_path / "f.py").write_text(source)
+    arguments = ["run", "f.py:f", "--bounds=0:1", "--max-evals=9", "--workers=1", "--json"]
+    done = subprocess.run([*COMMAND, *arguments], cwd=tmp_path, capture_output=True, text=True)
+    assert strict(done.stdout)["fun"] == 1
+    assert "by zero (f.py, line 4, in f)" in done.stderr
+
+
 def test_tol_ends_a_run_early(cli):
     done = cli("run", "sphere(dim=2)", "--optimizer=bfgs", "--tol=1e-6", "--seed=0", "--json")
     expected = swarmkit.minimize("sphere(dim=2)", optimizer="bfgs", tol=1e-6, seed=0)

@@ -35,10 +35,6 @@ FilePath = str | os.PathLike[str]
 class CommandFailed(RuntimeError):
     """The program ended with an error, or gave no value."""
 
-    def __init__(self, message: str, printed: str = "") -> None:
-        super().__init__(message)
-        self.printed = printed
-
 
 def _unquoted(command: str) -> str:
     return _QUOTED_OR_ESCAPED.sub("?", command)
@@ -146,7 +142,6 @@ class Command:
             answer = _evaluate(arguments, folder, self.output)
             failed = False
         except CommandFailed as error:
-            folder.keep_printed(error.printed)
             raise CommandFailed(f"{error} (its files are in {folder.kept})") from None
         finally:
             folder.close(failed)
@@ -219,7 +214,7 @@ def _filled(word: str, values: dict[str, Any]) -> list[str]:
 
 
 def _argument(value: Any, spec: str) -> str:
-    """argparse and others take -2e-05 for an option, but -0.00002 for a number."""
+    """Write -2e-05 as -0.00002, since argparse and others take the former for an option."""
     text = formatted(value, spec)
     is_as_written = isinstance(value, str) and not spec
     if re.fullmatch(r"-[\d.]+e[-+]\d+", text) and "e" not in spec and not is_as_written:
@@ -228,7 +223,7 @@ def _argument(value: Any, spec: str) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """A program that reads an integer may not take "3.0"."""
+    """Return a whole number as an int, since a program that reads one may not take "3.0"."""
     if not isinstance(value, float | np.floating):
         return value
     number = float(value)
@@ -238,14 +233,15 @@ def _plain(value: Any) -> Any:
 def _evaluate(arguments: list[str], folder: Folder | None, output: str | None) -> Any:
     program = arguments[0]
     status, text, errors = _run(arguments, folder)
-    log = f"{text}\n{errors}".strip() if folder else ""
+    if folder:
+        folder.printed = f"{text}\n{errors}".strip()
     last_words = f": {_last_line(errors or text):.300}".rstrip(": ")
     if status:
         ending = f"was ended by signal {-status}" if status < 0 else f"exited with {status}"
-        raise CommandFailed(f"{program} {ending}{last_words}", log)
+        raise CommandFailed(f"{program} {ending}{last_words}")
     if folder and output:
         if not (folder.path / output).is_file():
-            raise CommandFailed(f"{program} wrote no {output}{last_words}", log)
+            raise CommandFailed(f"{program} wrote no {output}{last_words}")
         with (folder.path / output).open("rb") as file:
             text = _tail(file)
     try:
@@ -254,8 +250,7 @@ def _evaluate(arguments: list[str], folder: Folder | None, output: str | None) -
         where = f"of {output}" if output else f"that {program} printed"
         raise CommandFailed(
             f"The last line {where} is {line!r:.200}, which is neither a number for each "
-            'objective nor JSON such as {"value": 1.5, "constraints": [-0.2]}',
-            log,
+            'objective nor JSON such as {"value": 1.5, "constraints": [-0.2]}'
         ) from None
 
 
@@ -286,7 +281,8 @@ def _answer(line: str) -> float | list[float] | Outcome:
     if line[:1] + line[-1:] in ("[]", "()"):
         line = line[1:-1]
     # A line has one kind of separator, so that decimal commas are not taken for more numbers.
-    words = line.split(next((mark for mark in ";," if mark in line), None))
+    separator = next((mark for mark in ";," if mark in line), None)
+    words = line.removesuffix(separator or "").split(separator)
     first, *others = (float(_FORTRAN_EXPONENT.sub(r"\1e", word.strip())) for word in words)
     return [first, *others] if others else first
 
@@ -307,7 +303,7 @@ def _tail(file: IO[bytes]) -> str:
 
 
 def _last_line(text: str) -> str:
-    """An indented JSON object at the end counts as one line."""
+    """Return the last line, or an indented JSON object that ends there."""
     if text.endswith("\n}"):
         return text[text.rfind("\n{") + 1 :]
     return "".join(text.splitlines()[-1:]).strip()

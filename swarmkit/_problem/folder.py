@@ -39,6 +39,7 @@ class Folder:
         copies: The root under which each copy has the absolute path of its original.
         path: The copy of the current folder.
         arguments: The command, with the copy of its script in place of the original.
+        printed: What the program has printed, once it has run.
     """
 
     def __init__(
@@ -48,7 +49,7 @@ class Folder:
         name = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(4).hex()}-{SIGNATURE}"
         self.kept = here / KEPT / name
         self.copies, self.arguments, self._own = self.kept / _COPIES, [*arguments], [here]
-        self.path = self._copy_of(here)
+        self.path, self.printed = self._copy_of(here), ""
         if (index := _script(arguments)) is not None:
             script = Path(arguments[index]).absolute()
             script = script.parent.resolve() / script.name
@@ -76,13 +77,10 @@ class Folder:
             raise SwarmkitError(f"Cannot make a folder for an evaluation: {error}.") from error
         self._began = (self.kept / COMMAND_FILE).stat().st_ctime_ns  # by the file system's clock
 
-    def keep_printed(self, text: str) -> None:
-        """A failure's message has only the last line, which is seldom the one with the cause."""
-        if text:
-            (self.kept / PRINTED_FILE).write_text(text + "\n", "utf-8")
-
     def close(self, failed: bool) -> None:
-        """Remove all but what the program wrote."""
+        """Remove all but what the program wrote and, if it failed, what it printed."""
+        if failed and self.printed:
+            (self.kept / PRINTED_FILE).write_text(self.printed + "\n", "utf-8")
         wrote = False
         for file in list(_contents([self.copies])):
             if file.is_file() and not file.is_symlink() and self._given.get(file) != _stamp(file):
@@ -160,7 +158,7 @@ class Folder:
                     continue
                 if entry.is_symlink() and self._is_own(target := Path(os.path.realpath(entry))):
                     self._copy_of(entry).symlink_to(self._copy_of(target))
-                elif entry.is_symlink() or (_is_a_tools(entry) and entry not in ways):
+                elif entry.is_symlink() or (_is_tooling(entry) and entry not in ways):
                     self._share(entry)
                 elif entry.is_dir():
                     folders.append(entry)
@@ -171,7 +169,7 @@ class Folder:
 
     def _share(self, original: Path) -> None:
         hidden = original.name.startswith(".") and original.is_dir()
-        if hidden or _is_a_tools(original):  # other tools write to these
+        if hidden or _is_tooling(original):  # other tools write to these
             with suppress(OSError):  # Windows may allow no links, and these are seldom needed
                 self._copy_of(original).symlink_to(original)
         else:
@@ -211,7 +209,7 @@ def _script(arguments: list[str]) -> int | None:
     return None
 
 
-def _is_a_tools(path: Path) -> bool:
+def _is_tooling(path: Path) -> bool:
     """Tell a folder of version control, compiled code or a Python environment."""
     marks = (os.path.lexists(path / mark) for mark in ("pyvenv.cfg", "conda-meta"))
     return path.name in _TOOL_FOLDERS or any(marks)

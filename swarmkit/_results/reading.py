@@ -14,7 +14,9 @@ from swarmkit._engine.engine import Engine
 from swarmkit._engine.plan import DEFAULT_TOLERANCE
 from swarmkit._engine.record import NonDominated, ParetoRecord, StopReason
 from swarmkit._engine.state import Series
+from swarmkit._problem.command import Command
 from swarmkit._problem.details import info_of
+from swarmkit._problem.objective import FunctionProblem
 from swarmkit._results.evaluations import Evaluations
 from swarmkit._results.fit import Fit
 from swarmkit._results.front import Front, UnreadFront
@@ -112,6 +114,9 @@ def _common_fields(engine: Engine, index: int, final: bool, failure: str) -> dic
     remarks = [failure, ending, _failed(engine, index), *record.remarks, _noise(engine)]
     if engine.uncertainty is not None:
         remarks.append(engine.uncertainty.remark)
+    evaluations = _evaluations(engine, index, final)
+    if final and evaluations and _ignores_templates(engine, evaluations):
+        remarks.append("Every point gave the same value: does the program read the filled inputs?")
     return {
         "nfev": int(record.nfev[index]),
         "njev": state.njev,
@@ -125,7 +130,7 @@ def _common_fields(engine: Engine, index: int, final: bool, failure: str) -> dic
         "history": rows(state.values),
         "history_nfev": rows(state.spent),
         "traces": traces,
-        "evaluations": _evaluations(engine, index, final),
+        "evaluations": evaluations,
     }
 
 
@@ -149,6 +154,16 @@ def _evaluations(engine: Engine, index: int, final: bool) -> Evaluations | None:
     table = archiver.table
     own = table.only(table.rows[:, RUN] == index if final else slice(None))
     return Evaluations(own, index, plan.space, plan.maximize, plan.names)
+
+
+def _ignores_templates(engine: Engine, evaluations: Evaluations) -> bool:
+    """Tell whether a program seems to read an old input, as after a slip in a file's name."""
+    problem = engine.plan.problem
+    command = problem.objective.function if isinstance(problem, FunctionProblem) else None
+    if not (isinstance(command, Command) and command.templates):
+        return False
+    x, answers = evaluations.x, np.column_stack([evaluations.fun, evaluations.violation])
+    return bool((x != x[0]).any() and (answers == answers[0]).all())
 
 
 def _failed(engine: Engine, index: int) -> str:

@@ -89,6 +89,7 @@ def test_backslashes_stay_in_windows_paths(text, words):
         ("1.5e-100", 1.5e-100),
         ("1.5 \t 2.D0", [1.5, 2]),
         ("1.5,-2", [1.5, -2]),
+        ("1.5, -2,", [1.5, -2]),
         ("(1.5, inf)", [1.5, np.inf]),
         ("[1.5]", 1.5),
         ("1 ; 2", [1, 2]),
@@ -329,6 +330,14 @@ def test_an_output_without_a_value_is_a_failure():
     write("case.template", "{a}\ndiverged")
     with pytest.raises(CommandFailed, match=r"last line of out is 'diverged'.*its files are in"):
         COPY(a=1)
+
+
+def test_a_program_that_reads_an_old_input_is_noticed():
+    write("case.template", "{a}")
+    write("case.inp", "7")
+    slip = Command("cp case.inp out", templates={"case.in": "case.template"}, output="out")
+    assert "gave the same value" in swarmkit.minimize(slip, UNIT, max_evals=2).message
+    assert "gave the same value" not in swarmkit.minimize(COPY, UNIT, max_evals=2, seed=0).message
 
 
 def test_an_edit_reaches_the_next_run_and_not_this_one():

@@ -93,24 +93,15 @@ __all__ = [
 ]
 
 # What runs a search is imported on first use: defining or listing components does not need it.
-_HOMES = {
-    "AskTell": "_api.ask_tell",
-    "best_so_far": "_api.solve",
-    "least_squares": "_api.minimize",
-    "maximize": "_api.minimize",
-    "minimize": "_api.minimize",
-    "pareto": "_api.minimize",
-    "problem": "_api.minimize",
-    "repeat": "_api.minimize",
-    "scipy_method": "_api.scipy",
-}
+_HOMES = {"AskTell": "ask_tell", "best_so_far": "solve", "scipy_method": "scipy"}
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name not in _HOMES:
+        if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+        home = importlib.import_module(f"{__name__}._api.{_HOMES.get(name, 'minimize')}")
+        globals()[name] = getattr(home, name)
         return globals()[name]
 
 

@@ -40,14 +40,14 @@ class Goal:
                 "Say how many values the objective returns: objectives=2, or objectives=['min', "
                 "'max']. A Problem declares that as its attribute objectives."
             )
-        senses = _senses(given)
-        if declared is not None and _senses(declared) != senses:
-            if len(_senses(declared)) != len(senses) or isinstance(given, list | tuple | Mapping):
-                raise SwarmkitError(
-                    f"The problem declares objectives={declared!r}, not {given!r}. Leave that "
-                    "argument out."
-                )
-            senses = _senses(declared)  # a count that is right says nothing of the senses
+        asked = _senses(given)
+        senses = asked if declared is None else _senses(declared)
+        is_a_count = not isinstance(given, list | tuple | Mapping)  # which says nothing of senses
+        if asked != senses and not (is_a_count and len(asked) == len(senses)):
+            raise SwarmkitError(
+                f"The problem declares objectives={declared!r}, not {given!r}. Leave that "
+                "argument out."
+            )
         named = [each for each in (given, declared) if isinstance(each, Mapping)]
         names = tuple(map(str, named[0] if named else (f"f{i}" for i in range(len(senses)))))
         if len(named) == 2 and any(a != b and a in named[1] for a, b in zip(*named, strict=True)):

@@ -40,9 +40,8 @@ class Space:
     Optimisers see only the box from `lower` to `upper`. For a plain variable that is its bounds.
     A logarithmic one is searched as its logarithm, an open one as asinh of its distance from `x0`,
     a whole number as a real one that is rounded, one with steps by their number, and an ordering
-    as a key for each item.
-    `decode` turns points of the box into the values that the objective gets, and `encode` does
-    the reverse.
+    as a key for each item. `decode` turns points of the box into the values that the objective
+    gets, and `encode` does the reverse.
 
     >>> space = Space({"order": Permutation(3), "speed": (0, 1)})
     >>> space.dim, space.columns
@@ -73,9 +72,7 @@ class Space:
         self, bounds: Any, integrality: ArrayLike | None = None, *, x0: Any = None
     ) -> None:
         if isinstance(bounds, Space):
-            raise SwarmkitError(
-                "These bounds are a Space already; give integrality to Space itself."
-            )
+            raise SwarmkitError("These bounds are a Space already; give integrality to Space.")
         entries = entries_of(bounds)
         self.names: tuple[str, ...] | None = tuple(bounds) if isinstance(bounds, Mapping) else None
         self._labels = self.names or labels_in(bounds)
@@ -279,14 +276,13 @@ class Space:
                 f"x{i}": _native(self.variables[owner], numbers[i])
                 for i, owner in enumerate(self._owner.tolist())
             }
-        return {
-            name: values[columns].astype(np.intp)
-            if isinstance(variable, Block)
-            else _native(variable, numbers[columns.start])
-            for name, variable, columns in zip(
-                self.names, self.variables, self.columns, strict=True
-            )
-        }
+        params = {}
+        for name, variable, columns in zip(self.names, self.variables, self.columns, strict=True):
+            if isinstance(variable, Block):
+                params[name] = values[columns].astype(np.intp)
+            else:
+                params[name] = _native(variable, numbers[columns.start])
+        return params
 
     def _numbers(self, given: Any, role: str) -> Array:
         """Return the numbers, (dim,), of a point given by name, by variable or by column."""

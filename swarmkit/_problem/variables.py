@@ -112,11 +112,9 @@ def index_of(choice: Choice, option: Any) -> int | None:
     """Return an option's index, or None. Of equal ones, such as 1, 1.0 and True, its type's."""
     options = choice.options
     equal = [index for index, each in enumerate(options) if _equal(each, option)]
-    return min(
-        equal,
-        key=lambda index: (options[index] is not option, type(options[index]) is not type(option)),
-        default=None,
-    )
+    itself = [index for index in equal if options[index] is option]
+    of_its_type = [index for index in equal if type(options[index]) is type(option)]
+    return next(iter(itself + of_its_type + equal), None)
 
 
 def _length(n: Any, variable: Any) -> int:

@@ -77,7 +77,7 @@ class Entry:
         return not colon or f"{package.replace('-', '_')}:{bare}" == self.full_name
 
     def load(self) -> Any:
-        """Return the class or function that was registered. A preset's has no use outside."""
+        """Return the registered class or function. For a preset, see `Registry.algorithm`."""
         if not isinstance(self._target, str):
             return self._target
         try:

@@ -87,7 +87,7 @@ def format_value(value: Any) -> str:
 class _Parser:
     def __init__(self, text: str) -> None:
         self._text = text
-        self._tokens = ["", *reversed(_TOKEN.findall(text.strip()))]
+        self._tokens: list[str] = ["", *reversed(_TOKEN.findall(text.strip()))]
 
     def spec(self) -> Spec:
         spec = self._with_options(self._name("a name", _FULL_NAME), 0)
@@ -139,13 +139,13 @@ class _Parser:
     def _name(self, what: str, form: re.Pattern[str] = NAME) -> str:
         if not form.fullmatch(self._tokens[-1]):
             raise self._expected(what)
-        return str(self._tokens.pop())
+        return self._tokens.pop()
 
     def _skip(self, token: str) -> bool:
         found = self._tokens[-1] == token
         if found:
             self._tokens.pop()
-        return bool(found)
+        return found
 
     def _expected(self, what: str) -> SwarmkitError:
         found = f"{self._tokens[-1]!r:.40}" if self._tokens[-1] else "the end"

@@ -230,11 +230,8 @@ def _leaders(reach: Array, power: int) -> tuple[Integers, Integers, Array]:
     reach[rows, first] = 0
     second = reach.argmax(1)
     reach[rows, first] = longest
-    return (
-        first,
-        second,
-        longest.astype(float) ** power - reach[rows, second].astype(float) ** power,
-    )
+    lead = longest.astype(float) ** power - reach[rows, second].astype(float) ** power
+    return first, second, lead
 
 
 @functools.lru_cache(maxsize=8)

@@ -129,9 +129,8 @@ def _facts(registry: Registry, entry: Entry, spec: Spec) -> dict[str, Any]:
         return facts | {"summary": str(error)}
     facts["options"] = _options(factory, spec)
     for hook in hooks:
-        facts["options"] += _options(
-            registry._find("hook", hook).load(), hook, f"{hook.bare_name}."
-        )
+        factory = registry._find("hook", hook).load()
+        facts["options"] += _options(factory, hook, f"{hook.bare_name}.")
     return facts
 
 

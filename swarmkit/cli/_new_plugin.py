@@ -79,11 +79,12 @@ def _words(folder: Path) -> dict[str, str]:
     taken = importlib.util.find_spec(package)
     if keyword.iskeyword(package) or package == "swarmkit_opt" or (taken and taken.origin):
         raise SwarmkitError(f"The name {package!r} is taken in Python already. Choose another.")
+    install = Template((_TEMPLATES / "install.md.in").read_text("utf-8"))
     return {
         "name": package.replace("_", "-"),
         "package": package,
         "version": swarmkit.__version__,
-        "swarmkit": shlex.join(_our_source()),
+        "install": install.substitute(swarmkit=shlex.join(_our_source())),
     }
 
 

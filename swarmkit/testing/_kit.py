@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
 
 import attrs
 from attrs.exceptions import FrozenInstanceError
@@ -32,13 +31,6 @@ _HOST, _HOST_FOR_FRONTS = "pso(particles=7)", "random"
 _PROBLEM_EVALS, _OPERATOR_EVALS, _OPTIMIZER_EVALS, _HOOK_EVALS = 150, 303, 1_003, 2_503
 
 
-class Verdict(NamedTuple):
-    """One check, and what to change if it failed."""
-
-    name: str
-    fault: str | None
-
-
 def check(component: Component, *, plugins: Iterable[str | os.PathLike[str]] = ()) -> None:
     """Test a component, and raise an `AssertionError` that says what to change.
 
@@ -58,13 +50,13 @@ def check(component: Component, *, plugins: Iterable[str | os.PathLike[str]] = (
         raise AssertionError("\n".join([f"{component!r} does not conform.", *faults]))
 
 
-def examine(component: Component, registry: Registry) -> Iterator[Verdict]:
-    """Run each check that applies. If the first fails, the others would only repeat it."""
+def examine(component: Component, registry: Registry) -> Iterator[tuple[str, str | None]]:
+    """Yield the name of each check that applies, and what to change if it failed."""
     for kind in _kinds(component, registry):
         for number, (name, run) in enumerate(_CHECKS[kind](component, registry).items()):
             fault = _attempt(run)
-            yield Verdict(name, fault)
-            if fault and number == 0:
+            yield name, fault
+            if fault and number == 0:  # the others would only repeat it
                 break
 
 

@@ -31,9 +31,9 @@ path.write_bytes(pickle.dumps([trial.alone(0) for trial in pickle.loads(path.rea
 
 def shapes(trial: Trial) -> None:
     """Run alone, in a batch and under a constraint: a wrong shape raises in one of them."""
-    runs = len([trial.expected, *trial.batch])
+    results = [trial.expected, *trial.batch]
     if "constraints" in capabilities_of(trial.algorithm):
-        trial.on(ConstrainedTerrain).together(range(min(runs, 2)))
+        trial.on(ConstrainedTerrain).together(range(min(len(results), 2)))
 
 
 def bounds(trial: Trial) -> None:

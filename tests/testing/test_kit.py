@@ -249,9 +249,9 @@ def a_suite_with_a_fault():
 )
 @pytest.mark.usefixtures("short_trials")
 def test_the_first_check_to_fail_names_the_fault(faulty, name, advice):
-    failed = next(outcome for outcome in examine(faulty(), load_registry()) if outcome.fault)
-    assert failed.name == name
-    assert advice in failed.fault
+    failed, fault = next(verdict for verdict in examine(faulty(), load_registry()) if verdict[1])
+    assert failed == name
+    assert advice in fault
 
 
 def test_check_raises_for_pytest():

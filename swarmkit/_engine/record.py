@@ -137,16 +137,17 @@ class Record:
         self.first_failures[run] = self.first_failures[run] or cause
 
     def reopen(self, max_evals: int | None, max_epochs: int | None) -> None:
-        """Let a lone run go on that was paused, or whose limit has since been raised."""
-        reached = []
-        if max_evals is not None and self.nfev[0] >= max_evals:
-            reached.append(StopReason.MAX_EVALS)
-        if max_epochs is not None and self.epoch >= max_epochs:
-            reached.append(StopReason.MAX_EPOCHS)
-        if self.reasons[0] in _PAUSES and self.reasons[0] not in reached:
-            self.active[0], self.reasons[0], self.messages[0] = True, None, _IN_PROGRESS
-            for reason in reached:
-                self.stop(True, reason)
+        """Let the runs go on that were paused, or whose limit has since been raised."""
+        for run, reason in enumerate(self.reasons):
+            reached = []
+            if max_evals is not None and self.nfev[run] >= max_evals:
+                reached.append(StopReason.MAX_EVALS)
+            if max_epochs is not None and self.epoch >= max_epochs:
+                reached.append(StopReason.MAX_EPOCHS)
+            if reason in _PAUSES and reason not in reached:
+                self.active[run], self.reasons[run], self.messages[run] = True, None, _IN_PROGRESS
+                if reached:
+                    self.stop(np.arange(len(self.active)) == run, reached[0])
 
     def stop(self, where: Mask | bool, reason: StopReason, message: str | None = None) -> None:
         """End the marked runs. One that has ended already keeps its first reason."""

@@ -133,3 +133,16 @@ def test_children_step_together_in_a_batch():
     assert (np.diff(together[0].history_nfev)[1::3] == 0).all()
     with pytest.raises(SwarmkitError, match="must set lockstep = False"):
         swarmkit.repeat(PROBLEM, seeds=3, optimizer=InTurn(Algorithm(Cmaes())))
+
+
+@pytest.mark.parametrize(("limit", "step"), [("max_evals", 20), ("max_epochs", 1)])
+def test_a_larger_limit_lets_the_child_of_every_run_go_on(limit, step):
+    class Instalments(swarmkit.Optimizer):
+        def step(self, run):
+            for _ in range(3):
+                run.child(self, 0, Pso(), **{limit: step * (run.epoch + 1)}).advance()
+
+    options = {"optimizer": Instalments(), "max_epochs": 4}
+    for result in swarmkit.repeat(PROBLEM, seeds=3, **options):
+        assert result.nfev >= 100
+        assert same(result, swarmkit.minimize(PROBLEM, seed=result.seed, **options))

@@ -206,9 +206,10 @@ def _arguments(name: str, function: object, args: Any) -> Iterator[tuple[str, An
 
 
 def _secrets(value: Any, depth: int = 0) -> Iterator[str]:
-    """Yield the longer texts among some hidden values."""
+    """Yield the longer texts among some hidden values, as a message may spell them."""
     if isinstance(value, str) and len(value) >= _SHORTEST_SECRET:
         yield value
+        yield repr(value)[1:-1]  # as KeyError and OSError quote it
     elif depth <= _DEPTH:
         inside = value if isinstance(value, list | tuple) else _held_by(value).values()
         for item in itertools.islice(inside, _MOST_ITEMS):

@@ -204,13 +204,14 @@ def test_a_secret_is_compared_but_neither_stored_nor_shown(call):
     assert "546372819" not in str(caught.value)
 
 
-def test_a_secret_that_a_failure_quotes_is_not_stored():
+@pytest.mark.parametrize("token", ["ali-baba:opensesame", "ali\\opensesame"])
+def test_a_secret_that_a_failure_quotes_is_not_stored(token):
     def fetch(x, user, token):
         log = Path("run.npz.swarmkit-log")
         assert not log.exists() or b"opensesame" not in log.read_bytes()
         return bowl(x) if x[0] > 0 else int(f"https://host.example/?key={token}")
 
-    result = solve(fetch, args=("ali-baba", "ali-baba:opensesame"), on_error="skip", max_evals=50)
+    result = solve(fetch, args=("ali-baba", token), on_error="skip", max_evals=50)
     assert {error[:10] for error in result.evaluations.error} == {"", "ValueError"}
     assert b"opensesame" not in Path("run.npz").read_bytes()
 

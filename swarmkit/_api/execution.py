@@ -38,8 +38,7 @@ def checked_execution(options: Options) -> Execution:
         workers = count_workers(None if workers == -1 else workers)
     elif timeout is not None:
         workers = 1
-    asynchronous = bool(options["asynchronous"])
-    if asynchronous and batch is None:
+    if options["asynchronous"] and batch is None:
         if executor is not None:
             raise SwarmkitError("Say by batch how many points the executor can evaluate at once.")
         batch = workers
@@ -53,7 +52,7 @@ def checked_execution(options: Options) -> Execution:
         timeout=None if timeout is None else float(timeout),
         skip=on_error == "skip",
         batch=int(batch or 1),
-        asynchronous=asynchronous,
+        asynchronous=options["asynchronous"],
     )
 
 

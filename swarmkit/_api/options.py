@@ -96,26 +96,27 @@ _DEFAULTS: Options = {
     "traces": False,
     "progress": False,
 }
-_SWITCHES = ("asynchronous", "cache", "noisy", "keep_evaluations", "recheck")
+_SWITCHES = {name for name, kind in Options.__annotations__.items() if kind in (bool, bool | None)}
 
 
 def with_defaults(given: Options) -> Options:
     """Return every option, at its default where it is missing or None. Refuse unknown names."""
+    options = dict.fromkeys(Options.__annotations__) | _DEFAULTS
     for name, value in given.items():
         if name in _FOREIGN:
             raise SwarmkitError(f"Unknown option {name!r}. Use {_FOREIGN[name]}.")
-        if name not in Options.__annotations__:
-            raise unknown_name("option", name, [*Options.__annotations__, "seed"])
-        if name in _SWITCHES:
-            check_switch(name, value)
-    chosen = {name: value for name, value in given.items() if value is not None}
-    return cast(Options, dict.fromkeys(Options.__annotations__) | _DEFAULTS | chosen)
+        if name not in options:
+            raise unknown_name("option", name, [*options, "seed"])
+        if value is not None:
+            options[name] = checked_switch(name, value) if name in _SWITCHES else value
+    return cast(Options, options)
 
 
-def check_switch(name: str, value: object) -> None:
+def checked_switch(name: str, value: object) -> bool:
     """Refuse the likes of "no", which would count as true."""
-    if not isinstance(value, bool | np.bool_ | None):
+    if not (isinstance(value, int | np.integer | np.bool_ | None) and value in (0, 1, None)):
         raise SwarmkitError(f"{name} must be True or False, not {value!r:.80}.")
+    return bool(value)
 
 
 def shows_options(without: Iterable[str] = ()) -> Callable[[_Function], _Function]:

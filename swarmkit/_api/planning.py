@@ -8,7 +8,7 @@ import numpy as np
 
 from swarmkit._api.compatibility import check_algorithm
 from swarmkit._api.execution import checked_execution
-from swarmkit._api.options import DEFAULT_OPTIMIZER, Options, check_switch, with_defaults
+from swarmkit._api.options import DEFAULT_OPTIMIZER, Options, checked_switch, with_defaults
 from swarmkit._api.prior import checked_prior
 from swarmkit._backends.table import MAX_TABLE_NUMBERS, POINT
 from swarmkit._engine.plan import DEFAULT_EVALS_PER_DIM, Limits, Plan
@@ -47,8 +47,7 @@ def make_plan(
 
     With `may_be_single`, `goal` is dropped unless it or the problem declares several objectives.
     """
-    options = with_defaults(options)
-    check_switch("maximize", maximize)
+    options, maximize = with_defaults(options), checked_switch("maximize", maximize)
     registry = load_registry(options["plugins"])
     if (x0 := options["x0"]) is None:
         _check_is_no_guess(bounds)
@@ -92,8 +91,7 @@ def make_plan(
     if callback is not None and not callable(callback):
         raise SwarmkitError(f"callback must be a function of the result so far, not {callback!r}.")
     limits = _checked_limits(options, space.dim)
-    cache, noisy = bool(options["cache"]), options["noisy"]
-    if cache and noisy:
+    if options["cache"] and options["noisy"]:
         raise SwarmkitError("noisy needs repeated evaluations, which cache prevents. Drop one.")
     prior = checked_prior(options["prior"], space, constraints, goal.names if goal else ())
     return Plan(
@@ -114,10 +112,10 @@ def make_plan(
         jac=_derivatives(options, space),
         callback=callback,
         checkpoint=None if checkpoint is None else _checkpoint_path(checkpoint),
-        recheck=bool(options["recheck"]),
+        recheck=options["recheck"],
         execution=execution,
-        cache=cache,
-        noisy=None if noisy is None else bool(noisy),
+        cache=options["cache"],
+        noisy=options["noisy"],
         keep_evaluations=_keeps_evaluations(options, limits.max_evals, space.dim, runs),
         traces=options["traces"],
         progress=options["progress"],
@@ -207,7 +205,7 @@ def _check_suits_fits(options: Options, space: Space) -> None:
 def _keeps_evaluations(options: Options, budget: int | None, dim: int, runs: int | None) -> bool:
     numbers = (budget or 0) * (POINT + dim)
     cheap = bool(budget and runs and budget <= KEPT_EVALUATIONS and runs * numbers <= KEPT_NUMBERS)
-    keep = cheap if options["keep_evaluations"] is None else bool(options["keep_evaluations"])
+    keep = cheap if options["keep_evaluations"] is None else options["keep_evaluations"]
     if keep and numbers > MAX_TABLE_NUMBERS:
         raise SwarmkitError(
             f"{budget:,} evaluations of {dim:,} variables are too many to keep: the limit is "

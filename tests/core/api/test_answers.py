@@ -38,9 +38,13 @@ def test_the_bounds_of_one_variable_may_be_a_pair(bounds, x0):
     assert swarmkit.minimize(bowl, bounds, x0=x0, max_evals=1).x.shape == (1,)
 
 
-def test_a_word_is_not_taken_for_true():
-    with pytest.raises(swarmkit.SwarmkitError, match="maximize must be True or False"):
-        swarmkit.repeat(bowl, BOUNDS, seeds=1, maximize="no")
+@pytest.mark.parametrize("switch", ["maximize", "vectorized", "traces", "progress", "noisy"])
+def test_a_word_is_not_taken_for_true(switch, tmp_path):
+    options = {"seeds": 1, "optimizer": "pso", "max_evals": 20, "checkpoint": tmp_path}
+    with pytest.raises(swarmkit.SwarmkitError, match=f"{switch} must be True or False"):
+        swarmkit.repeat(bowl, BOUNDS, **options, **{switch: "no"})
+    for true in (np.True_, 1, True):  # which all resume one checkpoint
+        assert swarmkit.repeat(bowl, BOUNDS, **options, **{switch: true})[0].nfev == 20
 
 
 # Values and their points
@@ -123,7 +127,7 @@ def test_a_stopped_asynchronous_run_awaits_its_evaluations():
     assert (result.nfev, result.fun, result.reason) == (3, -2, StopReason.CALLBACK)
 
 
-def test_an_asynchronous_search_is_caller_each_point_of_a_small_space_once():
+def test_an_asynchronous_search_asks_each_point_of_a_small_space_once():
     search = AskTell([Integer(0, 2), Binary(1)], asynchronous=True, max_evals=50, seed=0)
     told = []
     while not search.done:

@@ -297,7 +297,6 @@ def test_a_faulty_command_is_refused(command, message):
         ({"timeout": 0}, "timeout must be"),
         ({"timeout": 1, "executor": ThreadPoolExecutor(1)}, "cannot go with an executor"),
         ({"on_error": "skipp"}, "Did you mean 'skip'"),
-        ({"noisy": "no"}, "True or False"),
         ({"noisy": True, "cache": True}, "cache prevents"),
         ({"asynchronous": True}, "pso does not handle asynchronous runs"),
         ({"prior": [1, 2, 3]}, "a Result or"),

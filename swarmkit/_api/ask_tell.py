@@ -147,9 +147,12 @@ class AskTell:
             raise SwarmkitError(f"{error} {_HOW_TO_TELL}") from None
         given = self._asked if x is None else x.tobytes(), outcomes.returned.tobytes()
         earlier, earlier_given = self._telling or (Turn(), None)
-        if count and not (earlier.answer is not None and earlier_given == given):
+        is_taken = earlier.answer is not None and earlier_given == given
+        if count and not is_taken:
             turn = self._open_turn()
-            tickets = self._tickets_of_asked() if x is None else self._tickets_of(x)
+            tickets = self._asked if x is None else self._tickets_of(x)
+            if not all(ticket in self._caller.waiting for ticket in tickets):
+                raise SwarmkitError("Those points have their values already. Ask before each tell.")
             told = Told(tickets, self._completed(outcomes, tickets))
             self._telling = turn, given
             turn.answer = told
@@ -163,23 +166,18 @@ class AskTell:
         if n is None:
             return list(waiting)
         later = range(self._handed_out, self._caller.issued)
-        return list(itertools.islice(filter(waiting.__contains__, later), n))
-
-    def _tickets_of_asked(self) -> list[int]:
-        if not all(map(self._caller.waiting.__contains__, self._asked)):
-            raise SwarmkitError("Those points have their values already. Ask before each tell.")
-        return self._asked
+        return list(itertools.islice((ticket for ticket in later if ticket in waiting), n))
 
     def _tickets_of(self, x: Array) -> list[int]:
         """Find the told points among those that wait. Equal points take one ticket each."""
         queues = {key: iter(self._caller.tickets_of.get(key, ())) for key in map(key_of, x)}
-        tickets = [next(queues[key_of(point)], None) for point in x]
-        if None not in tickets:
-            return [ticket for ticket in tickets if ticket is not None]
+        tickets = [next(queues[key_of(point)], -1) for point in x]
+        if not (inexact := [place for place, ticket in enumerate(tickets) if ticket < 0]):
+            return tickets
         free = sorted(self._caller.waiting.keys() - tickets)
         waiting = np.array([self._caller.waiting[each].x for each in free], float)
         waiting = waiting.reshape(-1, x.shape[1])
-        for place in (place for place, ticket in enumerate(tickets) if ticket is None):
+        for place in inexact:
             with np.errstate(over="ignore"):
                 sizes = np.maximum(np.abs(x[place]), np.finfo(float).tiny)
                 gaps = (np.abs(waiting - x[place]) / sizes).max(1)
@@ -190,7 +188,7 @@ class AskTell:
                     "prior."
                 )
             tickets[place], waiting[gaps.argmin()] = free[gaps.argmin()], np.inf
-        return [ticket for ticket in tickets if ticket is not None]
+        return tickets
 
     def _completed(self, outcomes: Outcomes, tickets: list[int]) -> Outcomes:
         """Check told outcomes and add the constraints' values, so that a fault costs nothing."""

@@ -109,6 +109,8 @@ def with_defaults(given: Options) -> Options:
             raise unknown_name("option", name, [*options, "seed"])
         if value is not None:
             options[name] = checked_switch(name, value) if name in _SWITCHES else value
+    args = options["args"]
+    options["args"] = tuple(args) if isinstance(args, tuple | list) else (args,)
     return cast(Options, options)
 
 

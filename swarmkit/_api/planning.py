@@ -53,7 +53,7 @@ def make_plan(
         _check_is_no_guess(bounds)
     guesses = [] if x0 is None else several(x0) or [x0]
     first_guess: Options = {"x0": next(iter(guesses), None)}
-    returns = _returns(options["jac"], fits)
+    returns = _returns(jac := options["jac"], fits)
     problem = make_problem(objective, bounds, options | first_guess, registry, returns)
     space = checked_space(problem)
     if may_be_single and goal and goal.senses is None and not declared_senses(problem):
@@ -78,7 +78,7 @@ def make_plan(
         "multi-objective": bool(goal),
         "least-squares": fits,
     }
-    if execution.asynchronous and (fits or options["jac"] or needs["convergence"]):
+    if execution.asynchronous and (fits or jac or needs["convergence"]):
         raise SwarmkitError(
             "An asynchronous run makes no descents, so it cannot use jac, tol or residuals. Give "
             "workers or batch without asynchronous."
@@ -109,7 +109,7 @@ def make_plan(
         constraint_tolerance=real_number(
             "constraint_tolerance", options["constraint_tolerance"], 0
         ),
-        jac=_derivatives(options, space),
+        jac=Function(jac, space, options["args"], vectorized) if callable(jac) else None,
         callback=callback,
         checkpoint=None if checkpoint is None else _checkpoint_path(checkpoint),
         recheck=options["recheck"],
@@ -162,17 +162,6 @@ def _returns(jac: object, fits: bool) -> Returns:
     return "value and gradient" if jac is True else "value"
 
 
-def _derivatives(options: Options, space: Space) -> Function | None:
-    if not callable(jac := options["jac"]):
-        return None
-    return Function(jac, space, _arguments(options), options["vectorized"])
-
-
-def _arguments(options: Options) -> tuple[Any, ...]:
-    args = options["args"]
-    return tuple(args) if isinstance(args, tuple | list) else (args,)
-
-
 def _checkpoint_path(given: object) -> Path:
     if not isinstance(given, str | os.PathLike) or given == "" or "\0" in str(given):
         raise SwarmkitError(f"checkpoint must be a path, such as 'run.npz', not {given!r:.80}.")
@@ -222,8 +211,9 @@ def make_problem(
     returns: Returns = "value",
 ) -> Problem:
     """Return the problem that a spec names, or that a function and its bounds make."""
-    integrality, args = options["integrality"], _arguments(options)
-    if isinstance(objective, str | Problem) or _is_problem_class(objective):
+    integrality, args = options["integrality"], options["args"]
+    is_problem_class = isinstance(objective, type) and issubclass(objective, Problem)
+    if isinstance(objective, str | Problem) or is_problem_class:
         if returns != "value":
             raise SwarmkitError(f"A Problem returns no {returns}. Give a function and its bounds.")
         if bounds is not None or integrality is not None or args:
@@ -249,7 +239,3 @@ def make_problem(
             raise SwarmkitError("A Command returns no gradient. Give jac as a function.")
         objective = objective._for_run(space)
     return FunctionProblem(Function(objective, space, args, options["vectorized"], returns))
-
-
-def _is_problem_class(objective: object) -> bool:
-    return isinstance(objective, type) and issubclass(objective, Problem)

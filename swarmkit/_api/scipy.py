@@ -55,11 +55,16 @@ def scipy_method(
     def method(fun: Callable[..., Any], x0: Any, bounds: Any = None, **given: Any) -> Any:
         from scipy.optimize import OptimizeWarning
 
-        bounds = [(None, None)] if bounds is None else bounds
-        entries, x0 = entries_of(bounds), np.asarray(x0)
-        if not isinstance(bounds, Mapping):  # scipy repeats one pair for every variable
-            bounds = entries * len(x0) if len(entries) == 1 else entries
+        x0 = np.asarray(x0)
+        if not isinstance(bounds, Mapping):
+            bounds = [(None, None)] if bounds is None else entries_of(bounds)
+            if len(bounds) == 1:  # scipy repeats one pair for every variable
+                bounds *= len(x0)
         space = Space(bounds, x0=x0)
+        if len(x0) == space.dim and (x0 != (inside := x0.clip(space._low, space._high))).any():
+            warnings.warn("Initial guess is not within the specified bounds", OptimizeWarning, 3)
+            x0 = inside
+
         stopped: list[StopIteration] = []
         if callback := given.pop("callback", None):
             given["callback"] = _scipy_callback(callback, stopped)
@@ -69,9 +74,6 @@ def scipy_method(
         renamed = {_SCIPY_NAMES.get(name, name): given[name] for name in given.keys() - _UNUSED}
         if unknown := sorted(renamed.keys() - _OURS):
             warnings.warn(f"Unknown solver options: {', '.join(unknown)}", OptimizeWarning, 3)
-        if len(x0) == space.dim and (x0 != (inside := x0.clip(space._low, space._high))).any():
-            warnings.warn("Initial guess is not within the specified bounds", OptimizeWarning, 3)
-            x0 = inside
         known = {name: renamed[name] for name in renamed.keys() & _OURS}
         merged = {"optimizer": optimizer, "seed": seed, **options, **known}
         if getattr(merged.get("jac"), "__self__", None) is fun and hasattr(fun, "fun"):
@@ -80,6 +82,7 @@ def scipy_method(
             algorithm = load_registry(merged.get("plugins", ())).algorithm(merged["optimizer"])
             if "convergence" not in algorithm.optimizer.capabilities:
                 del merged["tol"]  # as scipy's own methods pass over what they cannot use
+
         found = minimize(fun, bounds, x0=x0, **merged)
         result = _scipy_result(found)
         if stopped:

@@ -16,7 +16,6 @@ from swarmkit._backends.table import Piece, gathered
 
 # Reporting a point takes microseconds, so points are reported together for this many seconds.
 _REPORT_SECONDS = 2e-4
-_ALL = slice(None)
 
 
 def serial(measure: Measure, decode: Callable[[Array], Array], skip: bool) -> Backend:
@@ -70,7 +69,7 @@ class _Vectorized(Serial):
             return Outcomes.failure(error, count, (perf_counter() - began) / count)
         outcomes.seconds = (perf_counter() - began) / count
         if done is not None:
-            done(_ALL, outcomes)
+            done(slice(None), outcomes)
         return outcomes
 
 
@@ -86,7 +85,8 @@ class _PointByPoint(Serial):
             answers: list[Any] = []
             returned: list[list[Any]] = [[] for _ in constraints]
             times, failures = [perf_counter()], []
-            report_at = math.inf if done is None else times[0] + self._report_seconds()
+            delay = 0.0 if self._reported < PROMPTLY_SAVED else _REPORT_SECONDS
+            report_at = math.inf if done is None else times[0] + delay
             try:
                 for point in x[row:]:
                     answer = objective(point.copy() if constraints else point)
@@ -112,9 +112,6 @@ class _PointByPoint(Serial):
         if len(pieces) == 1 and fatal is None:
             return pieces[0][1]
         return gathered(len(x), pieces, fatal)
-
-    def _report_seconds(self) -> float:
-        return 0.0 if self._reported < PROMPTLY_SAVED else _REPORT_SECONDS
 
     def _checked(
         self, x: Array, answers: list[Any], returned: list[list[Any]], times: list[float]

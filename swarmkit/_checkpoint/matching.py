@@ -26,7 +26,7 @@ from swarmkit._problem.objective import FunctionProblem
 from swarmkit._problem.problem import Problem
 from swarmkit._sources import is_own, used_globals
 
-_HIDDEN = "digest "
+HIDDEN = "digest "
 # Data is looked for through so many functions and objects, one inside the other.
 _DEPTH, _MOST_ITEMS = 3, 100
 # Other libraries' arrays may be lazy, so that reading them would start a computation.
@@ -85,7 +85,7 @@ class Matcher:
             if theirs.get(name) != ours.get(name):
                 absent = None if name in self._fixed else "left out"
                 was, now = str(theirs.get(name, absent)), str(ours.get(name, absent))
-                shown = "differs" if _HIDDEN in was + now else f"is {was:.200}, not {now:.200}"
+                shown = "differs" if HIDDEN in was + now else f"is {was:.200}, not {now:.200}"
                 raise self.refusal(f"its {name} {shown}", of_problem)
         # What only one side knows is new: an option at its default, or data for a line of a log.
         if names := self._differing(self._defaults, header["defaults"]):
@@ -119,11 +119,7 @@ class Matcher:
 
 def hidden(text: str) -> str:
     """Return what a file holds in place of a description."""
-    return _HIDDEN + digest(text.encode(errors="backslashreplace"))
-
-
-def is_hidden(text: str) -> bool:
-    return text.startswith(_HIDDEN)
+    return HIDDEN + digest(text.encode(errors="backslashreplace"))
 
 
 def _fixed_settings(plan: Plan) -> Texts:

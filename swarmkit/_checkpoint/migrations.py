@@ -21,7 +21,7 @@ from swarmkit._backends.outcomes import Outcomes
 from swarmkit._backends.serial import Serial
 from swarmkit._backends.table import CAUSE, POINT, VALUE, Table
 from swarmkit._checkpoint.file import Arrays
-from swarmkit._checkpoint.matching import hidden, is_hidden
+from swarmkit._checkpoint.matching import HIDDEN, hidden
 from swarmkit._engine.engine import Engine
 from swarmkit._engine.plan import Plan
 from swarmkit._engine.saved import Packed, Saved, classes_in, pack, unpack
@@ -55,7 +55,7 @@ def migrated(
         header, arrays = _from_format_1(header, arrays, plan, parts)
     elif header["version"] == 2:
         header["settings"] = _gained_since_format_2(parts) | {
-            name: hidden(text) if is_hidden(parts.get(name, "")) else text
+            name: hidden(text) if parts.get(name, "").startswith(HIDDEN) else text
             for name, text in header["settings"].items()
         }
     else:

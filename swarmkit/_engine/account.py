@@ -36,12 +36,12 @@ class Account:
         events: Mapping[str, Callable[..., None]],
         parent: "Account | None" = None,
     ) -> None:
-        self.record, self.limits, self.parent = record, limits, parent
+        self.record, self.parent = record, parent
+        self.set_limits(limits)
         self.lineage: list[Account] = [*parent.lineage, self] if parent else [self]
         self.repairs, self.announces = "repair" in events, "evaluated" in events
         self.status: Integers = np.empty((len(record.active), 0), dtype=np.intp)
         self._events, self._size = events, len(record.active)
-        self._spendable = math.inf if limits.max_evals is None else limits.max_evals
         self._started = time.monotonic()
         # A resumed run finishes its first epoch whatever the time, or it might never get past it.
         self._untimed_epoch = record.epoch + 1 if record.nfev.any() else None

@@ -83,7 +83,10 @@ class Engine:
         """Make the next epoch, and stop the runs that have reached a limit."""
         account, state = self._account, self.state
         self._between_epochs = False
-        (self._start if account.open_epoch() else self._step)(self.run)
+        if account.open_epoch():
+            self._start(self.run)
+        else:
+            self._step(self.run)
         account.close_epoch()
         if self._may_be_noisy and state.noisy is None:
             self._look_for_noise()

@@ -99,12 +99,9 @@ class Hook:
         """Called once, when every run of the batch has stopped and the results are final."""
 
 
-Handlers = dict[str, list[Callable[..., object]]]
-
-
-def handlers(hooks: Iterable[Hook]) -> Handlers:
+def handlers(hooks: Iterable[Hook]) -> dict[str, list[Callable[..., object]]]:
     """Return each event's bound methods in the order listed. Unused events are absent."""
-    table: Handlers = {}
+    table: dict[str, list[Callable[..., object]]] = {}
     for hook in hooks:
         for name in _handled(type(hook)):
             table.setdefault(name, []).append(getattr(hook, name))
@@ -128,21 +125,18 @@ def check_events(hook: Hook) -> None:
         raise SwarmkitError(f"{cls.__name__} overrides none of the events {', '.join(events)}.")
     for name in handled:
         if not _takes(getattr(hook, name), events[name]):
-            expected = ", ".join(_parameters(events[name]))
+            expected = ", ".join(signature(events[name]).parameters)
             raise SwarmkitError(f"{cls.__name__}.{name} must be a method that takes ({expected}).")
 
 
 def _takes(method: Callable[..., object], event: Callable[..., None]) -> bool:
     """Tell whether a bound method can be called with an event's arguments."""
+    _self, *arguments = signature(event).parameters
     try:
-        signature(method).bind(*_parameters(event)[1:])
+        signature(method).bind(*arguments)
     except TypeError:
         return False
     return True
-
-
-def _parameters(event: Callable[..., None]) -> list[str]:
-    return list(signature(event).parameters)
 
 
 @functools.lru_cache(maxsize=1_000)

@@ -137,10 +137,10 @@ def _race(evaluator: Evaluator, account: Account, evaluations: int) -> Winner | 
     assert archiver is not None
     sample = functools.partial(_sample, evaluator, account)
     prepare = functools.partial(evaluator.prepare, account)
-    racing = evaluations - max(round(_SHARE_FOR_ESTIMATE * evaluations), 2)
     duel = int(_SHARE_FOR_DUEL * evaluations)
-    may_smooth = duel >= _LEAST_FOR_DUEL and 0 < plan.space._free_reals.sum() <= MAX_SMOOTHED_DIM
-    racing -= 2 * duel * may_smooth
+    if duel < _LEAST_FOR_DUEL or not 0 < plan.space._free_reals.sum() <= MAX_SMOOTHED_DIM:
+        duel = 0
+    racing = evaluations - max(round(_SHARE_FOR_ESTIMATE * evaluations), 2) - 2 * duel
     count = 1
     while count < _MAX_CANDIDATES and 2 * count * math.log2(2 * count) <= racing:
         count *= 2
@@ -158,7 +158,7 @@ def _race(evaluator: Evaluator, account: Account, evaluations: int) -> Winner | 
         samples = np.concatenate([samples, sample(candidates, repeats)[0]], axis=2)
         kept = _means(samples).argsort()[: math.ceil(len(candidates) / 2)]
         candidates, samples = candidates[kept], samples[:, kept]
-    if may_smooth:
+    if duel:
         prepare(smoothed := _smoothed(plan, ranked, ranked_values, candidates[0])[None, None])
         rivals = np.vstack([smoothed[0], candidates])
         candidates = rivals[[int(_first_is_worse(sample(rivals, duel)[0]))]]
@@ -178,7 +178,7 @@ def _values_and_firsts(table: Table, dim: int) -> tuple[Array, Array]:
     """Return the finite values, and beside each the first one that its point gave."""
     valued = table.only(np.isfinite(table.rows[:, VALUE]))
     x, values = np.ascontiguousarray(valued.points[:, -dim:]), valued.rows[:, VALUE]
-    _, first, which = np.unique(x.view(f"V{8 * dim}")[:, 0], True, True)
+    _, first, which = np.unique(x.view(f"V{8 * dim}")[:, 0], return_index=True, return_inverse=True)
     return values, values[first[which]]
 
 

@@ -1,7 +1,6 @@
 """One run's objective as a plain function, for methods that own their loop, such as scipy's."""
 
 from collections.abc import Sequence
-from types import TracebackType
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -90,9 +89,7 @@ class Probe:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
-    ) -> bool:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
         return isinstance(error, _Spent) and error.args[0] is self
 
     def __call__(self, x: Array) -> Sample:

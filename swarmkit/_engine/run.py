@@ -403,10 +403,13 @@ class Child(Run):
 
     def advance(self) -> None:
         """Make the child's next epoch, starting with epoch 0, unless it has ended."""
-        account, optimizer = self._account, self.optimizer
+        account = self._account
         account.stop_finished()
         if self._record.running:
-            (optimizer.start if account.open_epoch() else optimizer.step)(self)
+            if account.open_epoch():
+                self.optimizer.start(self)
+            else:
+                self.optimizer.step(self)
             account.close_epoch()
 
     def discard(self) -> None:

@@ -58,11 +58,8 @@ def pack(data: Any) -> Packed:
         if isinstance(value, list):
             return [outline(item) for item in value]
         if saved := _saved(value):
-            return {
-                "class": saved.name,
-                "fields": outline(saved.fields),
-                "is_tuple": saved.is_tuple,
-            }
+            fields = outline(saved.fields)
+            return {"class": saved.name, "fields": fields, "is_tuple": saved.is_tuple}
         if isinstance(value, tuple):
             return {"tuple": [outline(item) for item in value]}
         if isinstance(value, dict) and all(isinstance(key, str) for key in value):

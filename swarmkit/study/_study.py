@@ -24,6 +24,7 @@ from swarmkit.study._design.definition import (
     Definition,
     Hooks,
     Problems,
+    Settings,
     Variant,
     check_settings,
 )
@@ -173,10 +174,10 @@ def compare(
     'worse'
     """
     check_settings(settings)
-    hooks, variants = listed(hooks), []
+    study, hooks, variants = Study(problems, {}, **settings), listed(hooks), []
     for each in listed(optimizer):
         variants.append(Variant(each))
-        if hooks and (len(variants) == 1 or _can_take(each, hooks, settings)):
+        if hooks and (len(variants) == 1 or _can_take(each, hooks, study)):
             variants.append(Variant(each, hooks))
     if hooks and not variants:
         raise SwarmkitError("The hooks need an optimiser to run with.")
@@ -192,11 +193,10 @@ def compare(
     if ablate:
         # They follow the baseline and the variant with all the hooks.
         named = {name: named[name] for name in names[:2]} | _ablations(variants[1]) | named
-    defaults: dict[str, Any] = {
-        "title": f"Does {' + '.join(map(label, hooks))} help?" if hooks else "Optimisers compared",
-        "candidate": names[1] if hooks and "baseline" not in settings else None,
-    }
-    study = Study(problems, named, **defaults | settings)
+    title = f"Does {' + '.join(map(label, hooks))} help?" if hooks else "Optimisers compared"
+    study = attrs.evolve(study, variants=named, title=settings.get("title", title))
+    if hooks and study.baseline is None and "candidate" not in settings:
+        study = attrs.evolve(study, candidate=names[1])
     return study.run(
         out, workers=workers, scheduler=scheduler, report=report, progress=progress, fresh=fresh
     )
@@ -211,12 +211,11 @@ def _ablations(whole: Variant) -> dict[str, Variant]:
     return ablations
 
 
-def _can_take(optimizer: AnyOptimizer, hooks: Sequence[Any], settings: dict[str, Any]) -> bool:
+def _can_take(optimizer: AnyOptimizer, hooks: Sequence[Any], study: Study) -> bool:
     """Tell whether the hooks suit an optimiser. Any other fault shows when the study is checked."""
-    folder = Path(settings.get("folder", ""))
-    registry = load_registry(folder / str(path) for path in listed(settings.get("plugins", ())))
+    registry = load_registry(Settings.of(study).plugins)
     try:
-        algorithm = registry.algorithm(optimizer, hooks, folder)
+        algorithm = registry.algorithm(optimizer, hooks, study.folder)
         for hook in algorithm.hooks:
             hook.check_optimizer(algorithm.optimizer)
     except SwarmkitError:

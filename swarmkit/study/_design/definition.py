@@ -1,15 +1,16 @@
 """A study as its author gives it, and the checks of the settings that are about all of it."""
 
 import collections
-import math
+import itertools
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import attrs
 
-from swarmkit._api.options import checked_seeds
+from swarmkit._api.options import MAX_SEEDS, checked_seeds
 from swarmkit._engine.algorithm import Algorithm, Before, listed
 from swarmkit._engine.hook import Hook
 from swarmkit._engine.optimizer import Optimizer
@@ -124,6 +125,12 @@ class Definition:
     plugins: Iterable[str | os.PathLike[str]] = attrs.field(default=(), kw_only=True)
     folder: Path = attrs.field(default=Path(), kw_only=True, converter=Path)
 
+    def __attrs_post_init__(self) -> None:
+        """Keep what an iterator yields, since a study is read more than once."""
+        for name in ("problems", "seeds", "plugins"):
+            if isinstance(given := getattr(self, name), Iterator):
+                object.__setattr__(self, name, tuple(itertools.islice(given, MAX_SEEDS + 1)))
+
 
 def check_settings(names: Iterable[str], taken: Sequence[str] = ()) -> None:
     """Refuse a name that is no keyword of `Study`, or is one that the caller sets itself."""
@@ -136,7 +143,7 @@ class Settings(Definition):
     """A definition whose settings are checked, and each in a single form."""
 
     seeds: list[int]
-    plugins: tuple[str, ...]
+    plugins: list[Path]
 
     @classmethod
     def of(cls, study: Definition) -> Self:
@@ -149,25 +156,25 @@ class Settings(Definition):
         plugins = listed(study.plugins)
         if not all(isinstance(p, str | os.PathLike) and "\0" not in str(p) for p in plugins):
             raise SwarmkitError(f"plugins must be a list of Python files, not {plugins!r:.80}.")
-        fields: dict[str, Any] = {n: getattr(study, n) for n in attrs.fields_dict(Definition)}
-        fields |= {
+        fields = attrs.asdict(study, recurse=False) | {
             "alpha": alpha,
-            "plugins": plugins,
+            "plugins": [study.folder / path for path in plugins],
             "seeds": _seeds(study.seeds),
-            "epochs": _count("epochs", study.epochs, 0),
-            "max_evals": _count("max_evals", study.max_evals, 1),
-            "evals_per_dim": _count("evals_per_dim", study.evals_per_dim, 1, MAX_EVALS_PER_DIM),
-            "front_size": _count("front_size", study.front_size, 1, MAX_SIZE),
             "better": _directions(study.better),
         }
-        if study.target is not None:
-            fields["target"] = real_number("target", study.target)
-        if study.error_floor is not None:
-            fields["error_floor"] = real_number("error_floor", study.error_floor, 0)
-        if study.correction is not None:
-            fields["correction"] = find_name("correction", study.correction, ["study", "problem"])
-        if study.indicator is not None:
-            fields["indicator"] = _indicator(study.indicator)
+        optional: dict[str, Callable[[str, Any], object]] = {
+            "epochs": partial(whole_number, least=0),
+            "max_evals": partial(whole_number, least=1),
+            "evals_per_dim": partial(bounded, least=1, most=MAX_EVALS_PER_DIM),
+            "front_size": partial(bounded, least=1, most=MAX_SIZE),
+            "target": real_number,
+            "error_floor": partial(real_number, least=0),
+            "correction": partial(find_name, names=["study", "problem"]),
+            "indicator": _indicator,
+        }
+        for name, checked in optional.items():
+            if fields[name] is not None:
+                fields[name] = checked(name, fields[name])
         return cls(**fields)
 
 
@@ -184,19 +191,15 @@ def _seeds(given: Any) -> list[int]:
     return seeds
 
 
-def bounded(name: str, given: Any, least: int, most: float) -> int:
+def bounded(name: str, given: Any, least: int, most: int) -> int:
     if (number := whole_number(name, given, least)) > most:
         raise SwarmkitError(f"{name} is too large: the limit is {most:,}.")
     return number
 
 
-def _count(name: str, given: Any, least: int, most: float = math.inf) -> int | None:
-    return None if given is None else bounded(name, given, least, most)
-
-
-def _indicator(given: object) -> str:
+def _indicator(name: str, given: object) -> str:
     written = str(given).lower().replace("+", "_plus").replace("-", "_")
-    return find_name("indicator", HYPERVOLUME if written == "hv" else written, INDICATORS)
+    return find_name(name, HYPERVOLUME if written == "hv" else written, INDICATORS)
 
 
 def _directions(given: Any) -> dict[str, str]:

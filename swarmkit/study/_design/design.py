@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import attrs
 
@@ -108,8 +108,7 @@ class GridPoint(NamedTuple):
 def make_design(study: Definition) -> Design:
     """Return the study ready to run, or raise `SwarmkitError` for its first fault."""
     settings = Settings.of(study)
-    plugins = [study.folder / path for path in settings.plugins]
-    registry = load_registry(plugins)
+    registry = load_registry(settings.plugins)
     members = list_problems(study, registry)
     columns = by_name("variant", _expanded(study, registry))
     _check_size(len(members), len(columns), len(settings.seeds))
@@ -118,8 +117,8 @@ def make_design(study: Definition) -> Design:
     baseline, candidate = _roles(study, list(columns), list(points))
 
     problems = [build_problem(*each, settings, registry) for each in members.items()]
-    fronts = _has_fronts([entry for _, entry in problems], settings)
     entries = {entry.name: entry for _, entry in problems}
+    fronts = _has_fronts(list(entries.values()), settings)
     files = {name: _quote(name, each, entries, study.folder) for name, each in quoted.items()}
     variants = [_build_variant(*each, registry, study.folder, fronts) for each in points.items()]
     front_size = settings.front_size or DEFAULT_SIZE
@@ -142,13 +141,12 @@ def make_design(study: Definition) -> Design:
     specs = [member.spec for member in members.values()]
     for each in (point.variant for point in points.values()):
         specs += [("optimizer", each.optimizer), *(("hook", hook) for hook in each.hooks)]
-    built = [p.content.first if isinstance(p.content, Instances) else p.content for p in parts]
     # A study of a suite follows the conventions of the competitions that suites come from.
     suite = any(member.suite for member in members.values())
     floor = SOLVED if suite and not fronts else 0.0
     manifest = Manifest(
         title=one_line(study.title),
-        problems=[entry for _, entry in problems],
+        problems=list(entries.values()),
         variants=[entry for _, entry in variants],
         keys=[[cell.key for cell in row] for row in cells],
         seeds=list(settings.seeds),
@@ -164,9 +162,9 @@ def make_design(study: Definition) -> Design:
         better=dict(settings.better) | (INDICATORS if fronts else {}),
         sources={one_line(name): mark for name, mark in sorted(sources.items())},
         quoted={name: one_line(path.name) for name, path in files.items()},
-        citations=citations(registry, specs, built),
+        citations=citations(registry, specs, map(_first_instance, parts)),
     )
-    return Design(_without_secrets(_without_folders(manifest), parts), cells, plugins)
+    return Design(_without_secrets(_without_folders(manifest), parts), cells, settings.plugins)
 
 
 def plan_for(problem: Problem, variant: Algorithm, options: Options, goal: Goal | None) -> Plan:
@@ -240,16 +238,20 @@ def _check_size(problems: int, variants: int, seeds: int) -> None:
         )
 
 
+def _first_instance(part: Part) -> Any:
+    return part.content.first if isinstance(part.content, Instances) else part.content
+
+
 def _cell(name: str, problem: Part, variant: Part, options: Options, goal: Goal | None) -> Cell:
     """Check that a variant suits a problem, and see how many of their runs can step together."""
-    instances = isinstance(problem.content, Instances)
-    first = problem.content.first if instances else problem.content
-    plan = plan_for(first, variant.content, options, goal)
+    plan = plan_for(_first_instance(problem), variant.content, options, goal)
+    if isinstance(problem.content, Instances):
+        return Cell(name, problem, variant, options, goal, batch_size=1)
     epochs = plan.limits.max_epochs
     if epochs is None:
         epochs = (plan.limits.max_evals or 0) // plan.optimizer.points_per_epoch(plan.space.dim)
     size = max(min(plan.batch_size, MAX_BATCH_EPOCHS // (epochs + 1)), 1)
-    return Cell(name, problem, variant, options, goal, 1 if instances else size)
+    return Cell(name, problem, variant, options, goal, size)
 
 
 def _without_folders(manifest: Manifest) -> Manifest:

@@ -198,7 +198,9 @@ class Trials:
         if new:
             self._made |= new
             results = self.run(new)
-            if _pooled(results):  # new fronts move the scale, so the stored ones are measured again
+            problems = results._data.problems.values()
+            if any(each.objectives and not each.reference_front for each in problems):
+                # New fronts move the pooled reference set, so the stored ones are measured again.
                 results = self.run(self._made)
             self._note(results)
         if all(each.failed for runs in self._standings.values() for each in runs.values()):
@@ -233,12 +235,6 @@ class Trials:
         name, error = next(iter(self._faults.items()))
         count = f"{len(self._faults):,} of {len(self._values):,}"
         return f"{count} trials failed, first {name:.200}: {error.removesuffix('.')}."
-
-
-def _pooled(results: Results) -> bool:
-    """Tell whether some problem's fronts are measured against those of the other runs."""
-    problems = results._data.problems.values()
-    return any(problem.objectives and not problem.reference_front for problem in problems)
 
 
 @attrs.frozen(eq=False)
@@ -329,10 +325,9 @@ def tune(
     tuning_seeds = bounded("tuning_seeds", tuning_seeds, 1, MAX_TUNING_SEEDS)
     seed = whole_number("seed", seed, 0)
     template = Template.of((optimizer, *listed(hooks)), ranges)
-    final = Study(_kept(problems if test is None else test), {}, **settings)
+    final = Study(problems if test is None else test, {}, **settings)
     checked = Settings.of(final)
-    final = attrs.evolve(final, seeds=checked.seeds, plugins=checked.plugins)
-    registry = load_registry(final.folder / path for path in checked.plugins)
+    registry = load_registry(checked.plugins)
 
     def build(variant: Variant) -> Algorithm:
         return registry.algorithm(variant.optimizer, variant.hooks, final.folder)
@@ -345,13 +340,10 @@ def tune(
     others |= {name_of(Variant(each)): Variant(each) for each in listed(rivals)}
     if others:  # a mistake in the final study must show before the tuning, not after it
         make_design(attrs.evolve(final, variants=others))
-    tuning = attrs.evolve(
-        final,
-        problems=_other_instances(final, registry) if test is None else _kept(problems),
-        seeds=_other_seeds(set(checked.seeds), tuning_seeds),
-        baseline=None,
-        traces=False,
-    )
+    seeds = _other_seeds(set(checked.seeds), tuning_seeds)
+    tuning = attrs.evolve(final, problems=problems, seeds=seeds, baseline=None, traces=False)
+    if test is None:
+        tuning = attrs.evolve(tuning, problems=_other_instances(final, registry), target=None)
     folder = Path(out)
 
     def run(variants: Mapping[str, Variant]) -> Results:
@@ -377,11 +369,6 @@ def tune(
     return Tuning(tried[0].values, best, tried, results)
 
 
-def _kept(problems: Problems) -> Any:
-    """Return the problems in a form that several studies can read, which an iterator is not."""
-    return problems if isinstance(problems, Mapping) else listed(problems)
-
-
 def _other_seeds(taken: Collection[int], count: int) -> list[int]:
     free = (seed for seed in itertools.count(OFFSET) if seed not in taken)
     return list(itertools.islice(free, count))
@@ -392,13 +379,16 @@ def _other_instances(study: Study, registry: Registry) -> dict[str, Case]:
     cases = {}
     for name, (case, _, suite, _) in list_problems(study, registry).items():
         problem: Any = case.problem
+        target = study.target if case.target is None else case.target
         with about(f"The problem {name!r:.200}"):
             if isinstance(problem, str):
                 problem = registry.problem(problem, study.folder)
             numbered = isinstance(fields_of(problem).get("instance"), int)
             # A suite with instances already gives each seed its own.
             if numbered and isinstance(problem, Problem) and not (suite and suite.instances):
-                problem = Instances(problem).for_seed(OFFSET)
+                given, problem = problem, Instances(problem).for_seed(OFFSET)
+                if problem.optimum != given.optimum:  # the target was meant for the given one
+                    target = None
         alone = attrs.evolve(suite, problems={name: problem}) if suite else problem
-        cases[name] = Case(alone, case.bounds, objectives=case.objectives)
+        cases[name] = Case(alone, case.bounds, objectives=case.objectives, target=target)
     return cases

@@ -264,3 +264,11 @@ def test_a_candidate_that_comes_first_is_not_its_own_baseline():
 def test_hooks_without_an_optimiser_are_refused(tmp_path):
     with pytest.raises(SwarmkitError, match="need an optimiser"):
         compare("sphere", "elitism", optimizer=[], rivals=["pso", "de"], out=tmp_path)
+
+
+def test_iterators_serve_as_often_as_lists(project):
+    options = {"optimizer": ["pso", "adpso"], "epochs": 0, "workers": 1, "report": False}
+    plugins = project.folder.glob("*.py")
+    assert compare("sphere", "damping", out="out", seeds=1, plugins=plugins, **options).made == 4
+    study = Study(iter(["sphere"]), {"a": "pso"}, seeds=iter([3, 5]))
+    assert make_design(study).manifest.size == make_design(study).manifest.size == 2

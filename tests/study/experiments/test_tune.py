@@ -59,6 +59,14 @@ def test_no_seed_or_instance_serves_both_to_tune_and_to_test(problem, tmp_path):
     assert met[0].isdisjoint(met[1])
 
 
+def test_a_target_is_not_held_against_an_instance_with_another_optimum(tmp_path):
+    problem = swarmkit.problem("bbob(function=3, dim=2)")
+    options = QUICK | {"trials": 1, "seeds": 1, "target": problem.optimum + 1}
+    tuning = tune(problem, **SPEED, out=tmp_path, **options)
+    assert Results.read(tmp_path / "tuning").runs[0].optimum > options["target"]
+    assert tuning.results._data.manifest.problems[0].target == options["target"]
+
+
 def test_the_command_takes_every_kind_of_range_and_other_problems_to_test(tmp_path, capsys):
     words = ["tune", "sphere(dim=2)", "--test", "ackley(dim=2)", "--rival", "random", "--json"]
     words += ["--optimizer", "pso(particles={n}, topology={t})", "--hook", "limit-speed(speed={k})"]

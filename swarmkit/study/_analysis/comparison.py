@@ -12,7 +12,7 @@ import numpy as np
 from swarmkit._arrays import Array
 from swarmkit.study._analysis import statistics
 from swarmkit.study._analysis.data import Data, Standing
-from swarmkit.study._analysis.statistics import Estimate
+from swarmkit.study._analysis.statistics import NAN, Estimate
 from swarmkit.study._storage.records import Quoted
 
 NO_EVIDENCE, NOT_TESTED = "no evidence", "not tested"
@@ -23,7 +23,6 @@ _MOST_RUNS = 0.75
 # Papers print a mean with at least so many digits.
 _PRINTED_DIGITS = 3
 _OPPOSITES = {"better": "worse", "worse": "better"}
-_NAN = math.nan
 
 
 @attrs.frozen(kw_only=True)
@@ -83,16 +82,16 @@ class Comparison:
     lower: int = 0
     higher: int = 0
     median: float
-    baseline_median: float = _NAN
-    median_difference: float = _NAN
-    median_interval: tuple[float, float] = (_NAN, _NAN)
+    baseline_median: float = NAN
+    median_difference: float = NAN
+    median_interval: tuple[float, float] = (NAN, NAN)
     mean_difference: float
     mean_interval: tuple[float, float]
-    effect: float = _NAN
-    p_wilcoxon: float = _NAN
-    p_wilcoxon_holm: float = _NAN
+    effect: float = NAN
+    p_wilcoxon: float = NAN
+    p_wilcoxon_holm: float = NAN
     p_t: float
-    p_t_holm: float = _NAN
+    p_t_holm: float = NAN
 
 
 def mirrored(each: Comparison) -> Comparison:
@@ -254,7 +253,7 @@ class Judge:
         ours, theirs = statistics.summarize(finite), statistics.summarize(others)
         spread = theirs.deviation if quoted.deviation is None else quoted.deviation
         if not np.isfinite(spreads := [ours.deviation, spread]).all():
-            return _NAN, Estimate()
+            return NAN, Estimate()
         gap, rounding = ours.mean - theirs.mean, 0.0
         if quoted.is_mean and (printed := quoted.values[0]):
             last_place = decimal.Decimal(repr(printed)).adjusted() + 1 - _digits(printed)
@@ -324,7 +323,7 @@ def _to_reference(data: Data, judge: Judge, ours: Side, reference: Reference) ->
     fixed = dict.fromkeys(ours.values, Standing(False, 0.0, 0.0)) | fixed  # for the failed runs
     each = judge.paired(ours, Side(None, dict.fromkeys(fixed, value), fixed))
     if deviation is None:  # it may be a mean, and no test is sound without its spread
-        return attrs.evolve(each, p=_NAN, p_wilcoxon=_NAN, p_t=_NAN)
+        return attrs.evolve(each, p=NAN, p_wilcoxon=NAN, p_t=NAN)
     if abs(each.effect) == 1:
         return each
     # Most skewed runs lie on one side of their own mean, so ranks alone prove nothing.

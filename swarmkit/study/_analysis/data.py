@@ -90,8 +90,9 @@ class Data:
                     if seed in errors
                 ]
         data = cls(folder.absolute(), manifest, records, failures)
-        for name in data.problems if manifest.indicator else ():
-            data._measure_fronts(name)
+        if manifest.indicator:
+            for name in data.problems:
+                data._measure_fronts(name)
         return data
 
     @property

@@ -118,10 +118,10 @@ def as_text(table: Table) -> str:
     from rich.cells import cell_len
 
     grouped = table.names > 1
-    rows = [[*row] for row in (table.header, *table.rows, *table.footer)]
-    groups = [row.pop(0) if grouped else "" for row in rows]
-    for row in rows if grouped else ():
-        row[0] = f"  {row[0]}"
+    rows = [table.header, *table.rows, *table.footer]
+    groups = [row[0] for row in rows]
+    if grouped:
+        rows = [[f"  {name}", *cells] for _, name, *cells in rows]
     widths = [max(map(cell_len, column)) + 2 for column in zip(*rows, strict=True)]
     widths[0] = min(widths[0] - 2, _NAME_WIDTH)
 

@@ -91,8 +91,7 @@ def _points(axes: Any, front: Array, _: Normalisation, colour: str) -> None:
 
 def _parallel_coordinates(axes: Any, front: Array, scale: Normalisation, colour: str) -> None:
     # One line with gaps is drawn much faster than a line for each point.
-    values = np.pad(scale.apply(evenly_spread(front, _LINES)), [(0, 0), (0, 1)], "empty")
-    values[:, -1] = np.nan
+    values = np.insert(scale.apply(evenly_spread(front, _LINES)), front.shape[1], np.nan, axis=1)
     places = np.indices(values.shape)[1]
     axes.plot(places.ravel(), values.ravel(), color=colour, linewidth=0.4)
 

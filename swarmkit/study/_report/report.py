@@ -100,7 +100,7 @@ def write_report(findings: Findings, plot_format: str, workers: int) -> None:
     plotted = list(data.problems)[:MAX_PLOTTED_PROBLEMS]
     jobs = [(place, data.only(problem), formats) for place, problem in enumerate(plotted, 1)]
     with in_background(_draw_all, [(0, data, formats), *jobs], workers) as collect:
-        leading = tables.rank_table(findings), tables.problems_by_variants(findings)
+        ranks, overview = tables.rank_table(findings), tables.problems_by_variants(findings)
         times = tables.cpu_times(data)
         brief, rest = tables.verdicts(findings), tables.details(findings)
         drawn, faults = zip(*collect(), strict=True)
@@ -109,7 +109,7 @@ def write_report(findings: Findings, plot_format: str, workers: int) -> None:
         warnings.warn(one_line(fault), stacklevel=1)
 
     answer, method = headline(findings), conventions(findings)
-    filled = [table for table in (*leading, times, *brief, *rest) if table.rows]
+    filled = [table for table in (ranks, overview, times, *brief, *rest) if table.rows]
     parts = [markdown_text(f"{answer} {method}"), *map(as_markdown, filled)]
     write_text(data.folder / MARKDOWN, "\n\n".join(parts) + "\n")
     write_text(data.folder / LATEX, as_latex(filled))
@@ -124,8 +124,8 @@ def write_report(findings: Findings, plot_format: str, workers: int) -> None:
         headline=answer,
         conventions=method,
         warnings=all_warnings(findings),
-        rank_table=leading[0],
-        overview=leading[1],
+        rank_table=ranks,
+        overview=overview,
         times=times,
         verdicts=_by_problem(brief),
         details=_by_problem(rest),

@@ -92,7 +92,7 @@ def _on_several_problems(findings: Findings, lead: str) -> tuple[str, str]:
         f"problems and worse on {tally.losses or 'none'}"
     )
     if tally.ties == sum(tally):
-        outcome = f"{variant} cannot be told from {baseline} on any of {tally.ties:,} problems"
+        outcome = f"{variant} cannot be told from {baseline} on any problem"
     elif verdict == NO_EVIDENCE:
         outcome += ", which chance alone could give"
     if speeds:

@@ -44,16 +44,14 @@ def claim(folder: Path) -> Iterator[None]:
     lock = filelock.FileLock(folder / _LOCK)  # it ends with its process, however that dies
     try:
         try:
-            lock.acquire(blocking=False)
+            held = lock.acquire(blocking=False)
         except filelock.Timeout:
             warnings.warn(f"Another study is using {folder}; waiting for it to end.", stacklevel=1)
-            lock.acquire()
+            held = lock.acquire()
     except (OSError, NotImplementedError) as error:
         raise SwarmkitError(f"Cannot lock {folder}: {error}.") from error
-    try:
+    with held:
         yield
-    finally:
-        lock.release()
 
 
 def is_ours(file: Path) -> bool:

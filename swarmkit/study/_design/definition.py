@@ -156,7 +156,7 @@ class Settings(Definition):
         plugins = listed(study.plugins)
         if not all(isinstance(p, str | os.PathLike) and "\0" not in str(p) for p in plugins):
             raise SwarmkitError(f"plugins must be a list of Python files, not {plugins!r:.80}.")
-        fields = attrs.asdict(study, recurse=False) | {
+        fields: dict[str, Any] = attrs.asdict(study, recurse=False) | {
             "alpha": alpha,
             "plugins": [study.folder / path for path in plugins],
             "seeds": _seeds(study.seeds),

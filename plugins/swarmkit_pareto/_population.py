@@ -75,7 +75,7 @@ class Population(Rows):
 
     def no_better_than(self, front: Array) -> Mask:
         """Mark the members whose values some row of `front` dominates or equals."""
-        return np.asarray((front <= self.values[:, None]).all(2).any(1))
+        return np.asarray((front <= self.values[:, None]).all(-1).any(-1))
 
     def best(self, size: int, choose: Choose) -> tuple[Indices, Indices]:
         """Return the best `size` and their ranks. `choose` divides the front that does not fit."""

@@ -15,16 +15,19 @@ from swarmkit._errors import SwarmkitError
 __all__ = ["atomic_write", "check_replaceable", "check_writable", "read_text"]
 
 
-def read_text(path: str | os.PathLike[str]) -> str:
+def read_text(path: str | os.PathLike[str], *, max_bytes: int | None = None) -> str:
     """Return a file's text: UTF-8, or UTF-16 where a byte-order mark says so.
 
-    Every line ends in a plain newline. A file that cannot be read raises `SwarmkitError`.
+    Every line ends in a plain newline. A file that cannot be read, or has more than `max_bytes`,
+    raises `SwarmkitError`.
 
     >>> _ = Path("notes.txt").write_text("one\\r\\ntwo", "utf-16", newline="")
     >>> read_text("notes.txt")
     'one\\ntwo'
     """
     try:
+        if max_bytes is not None and Path(path).stat().st_size > max_bytes:
+            raise SwarmkitError(f"{path} is too large: the limit is {max_bytes / 10**6:g} MB.")
         text: str = webencodings.decode(Path(path).read_bytes(), "utf-8", "strict")[0]
     except OSError as error:
         raise SwarmkitError(f"Cannot read {path}: {error.strerror}.") from error

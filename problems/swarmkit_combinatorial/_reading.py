@@ -42,9 +42,8 @@ def read(path: Path, kind: str, parse: Callable[[list[Line]], _Contents]) -> _Co
     """
     if path.suffix == ".gz":
         raise SwarmkitError(f"{path} is compressed. Unpack it first, as gunzip does.")
-    if path.is_file() and path.stat().st_size > MAX_BYTES:
-        raise SwarmkitError(f"{path} is too large: the limit is {MAX_BYTES:,} bytes.")
-    texts = (line.partition("#")[0].strip() for line in read_text(path).split("\n"))
+    lines = read_text(path, max_bytes=MAX_BYTES).split("\n")
+    texts = (line.partition("#")[0].strip() for line in lines)
     try:
         return parse([Line(number, text) for number, text in enumerate(texts, 1) if text])
     except SwarmkitError as error:

@@ -243,9 +243,7 @@ def _read_fields(path: Path) -> dict[str, Any]:
 
 
 def _parse(path: Path) -> dict[str, Any]:
-    if path.is_file() and path.stat().st_size > MAX_BYTES:
-        raise SwarmkitError(f"{path} is too large for a study file: the limit is 1 MB.")
-    text = read_text(path)
+    text = read_text(path, max_bytes=MAX_BYTES)
     try:
         table = tomllib.loads(text)
         too_large = any(abs(number) >= 2**63 for number in _whole_numbers(table))

@@ -12,7 +12,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from swarmkit._engine.algorithm import Algorithm, with_members
-from swarmkit._errors import SwarmkitError
 from swarmkit._registry.registry import Entry, Registry
 from swarmkit._registry.spec import parse_spec
 from swarmkit.files import read_text
@@ -67,9 +66,7 @@ def _cited(file: Path, used: set[str]) -> Iterator[tuple[str, str]]:
     """Yield the key and the text of each entry that has any of these keywords."""
     if not file.is_file():
         return
-    if file.stat().st_size > MAX_BYTES:
-        raise SwarmkitError(f"{file} is too large for a plugin's references: the limit is 1 MB.")
-    for text, key in _ENTRY.findall(read_text(file)):
+    for text, key in _ENTRY.findall(read_text(file, max_bytes=MAX_BYTES)):
         keywords = ",".join(_KEYWORDS.findall(text)).lower()
         if used & {*re.sub(r"\s", "", keywords).replace(";", ",").split(",")}:
             yield key, text[: text.rfind("}") + 1]

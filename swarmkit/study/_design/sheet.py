@@ -72,11 +72,9 @@ class Sheet:
 
 def read_sheet(path: Path, needed: Collection[str], optional: Collection[str] = ()) -> Sheet:
     """Read the rows below the first line that names the needed columns, in any order and case."""
-    if path.is_file() and path.stat().st_size > MAX_BYTES:
-        raise SwarmkitError(f"{path} is too large: the limit is {MAX_BYTES // 10**6} MB.")
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise SwarmkitError(f"{path} is a workbook. Save its sheet as CSV.")
-    lines = read_text(path).split("\n")
+    lines = read_text(path, max_bytes=MAX_BYTES).split("\n")
     for start, text in enumerate(lines[:_TITLE_LINES]):
         for delimiter in _DELIMITERS:
             headings = [*map(_squeezed, text.split(delimiter))]

@@ -14,7 +14,7 @@ from swarmkit_arg._tuning.graph import Graph, Paths
 from swarmkit_arg._tuning.losses import Errors
 from swarmkit_arg._tuning.steps import Step
 
-_BEAM = 6.5
+_BEAM = 6.5  # the loss weighs the paths that score within this of the best, under a rough first fit
 # A margin inflates scores. At this temperature the fitted weights give calibrated probabilities.
 _TEMPERATURE = 0.75
 _NEGLIGIBLE = 1e-3  # an edge's probability, for the Hessian

@@ -2,7 +2,7 @@
 
     python tests/perf/arg.py [PART...]
 
-The parts are languages, accuracy, tuning, small, patterns, raw, full, variants and speed. With none
+The parts are languages, accuracy, entities, full, tuning, small, patterns, raw and speed. With none
 named, all of them run. The corpora are looked for in $SWARMKIT_DATA. The speed part needs Linux and
 a quiet machine.
 """
@@ -21,7 +21,6 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import attrs
 import numpy as np
 
-import swarmkit
 import swarmkit_arg
 from swarmkit_arg import Chunker
 from swarmkit_arg._dataset import Dataset
@@ -46,11 +45,7 @@ LANGUAGES = {
     "Urdu": ("ltrc/urdu-dev.txt", "ltrc/urdu-test.txt"),
 }
 ENTITIES = "uner/en_pud-ud-test.iob2"
-TASKS = {
-    **{name: files[:2] for name, files in CORPORA.items()},
-    **LANGUAGES,
-    "named entities": (ENTITIES, None),
-}
+TASKS = {**{name: files[:2] for name, files in CORPORA.items()}, **LANGUAGES}
 ROUNDS, SEEDS = 7, 3
 # Runs the command line and adds the process's own peak memory, which on Linux the figure from
 # wait4 is not: that starts from the parent's.
@@ -99,6 +94,21 @@ def split(task, sentences=200):
     return read(training)[:sentences], read(test) if test else read(training)[500:]
 
 
+@cache
+def default(task, sentences=200):
+    """The default model, which is the same on every run, with its held-out scores."""
+    training, test = split(task, sentences)
+    return swarmkit_arg.train(training, test=test)
+
+
+def held_out(training, test, **options):
+    return swarmkit_arg.train(training, test=test, **options).tuning["figures"]["chunk_f1"]
+
+
+def f1(chunker, gold):
+    return swarmkit_arg.score(gold, chunker.chunk_all(gold)).f1
+
+
 def with_means(rows):
     return [(name, *(f"{100 * x:.2f}" for x in (*row, np.mean(row)))) for name, row in rows.items()]
 
@@ -110,35 +120,58 @@ def languages():
     table(["chunker", *LANGUAGES, "mean"], with_means(rows))
 
 
+def accuracy():
+    columns = []
+    for training, test, step in CORPORA.values():
+        sentences, gold = read(training), read(test)
+        runs = [
+            swarmkit_arg.compare(sentences, gold, first=i * step, sentences=200) for i in range(5)
+        ]
+        columns.append(100 * np.array([[row.chunk_f1 for row in run] for run in runs]).T)
+    print("Chunk F1 from 200 sentences: the mean, and the range over five training sets\n")
+    cells = [[f"{f.mean():.2f} ({f.min():.1f}–{f.max():.1f})" for f in each] for each in columns]
+    table(["chunker", *CORPORA], zip([row.name for row in runs[0]], *cells, strict=True))
+
+
+def entities():
+    print("Named entities, from 200 sentences\n")
+    text = read(ENTITIES)
+    chunkers = {"ARG auto": swarmkit_arg.train(text[:200]), "CRF fair": Crf(text[:200], "fair")}
+    rows = [
+        (name, *(f"{100 * f1(chunker, gold):.2f}" for gold in (text[200:500], text[500:])))
+        for name, chunker in chunkers.items()
+    ]
+    table(["chunker", "development text", "test text"], rows)
+
+
+def full():
+    print("All of CoNLL-2000\n")
+    training, test = read(TRAIN), read(TEST)
+    chunkers = {f"CRF {kind}": Crf(training, kind) for kind in ("enriched", "fair")}
+    chunkers["ARG auto"] = swarmkit_arg.train(training)
+    rows = [(name, f"{100 * f1(chunker, test):.2f}") for name, chunker in chunkers.items()]
+    table(["chunker", "chunk F1"], rows)
+
+
 def tuning():
     print("The default training, step by step. Target: it never ends over 0.3 below rich\n")
     for size in (200, 50):
         rows = []
         for task in TASKS:
-            training, test = split(task, size)
-            rich = held_out(training, test, weights="manual")[0]
-            record = swarmkit_arg.train(training, test=test).tuning
+            rich = 100 * held_out(*split(task, size), weights="manual")
+            record = default(task, size).tuning
             pool, fitted, last = (100 * step["figures"]["chunk_f1"] for step in record["steps"])
             chosen = f"{last - fitted:+.2f}" if record["safe_gain"] else "undone"
-            gains = f"{pool - 100 * rich:+.2f}", f"{fitted - pool:+.2f}", chosen
-            rows.append((task, f"{100 * rich:.2f}", *gains, f"{last:.2f}"))
+            gains = f"{pool - rich:+.2f}", f"{fitted - pool:+.2f}", chosen
+            rows.append((task, f"{rich:.2f}", *gains, f"{last:.2f}"))
         table([f"{size} sentences", "rich", "the pool", "fit", "32 forces", "result"], rows)
-    training, test = split("named entities")
-    rival = swarmkit_arg.score(test, Crf(training, "fair").chunk_all(test)).f1
-    print(f"CRF fair on named entities, from 200 sentences: {100 * rival:.2f}\n")
-
-
-def held_out(training, test, **options):
-    """The chunk F1 after each step of a training."""
-    steps = swarmkit_arg.train(training, test=test, **options).tuning["steps"]
-    return [step["figures"]["chunk_f1"] for step in steps]
 
 
 def small():
     print("Fewer forces, from 200 sentences. Target: 12 within 0.8 of ARG auto's mean\n")
     rows = {
-        f"{size} forces": [held_out(*split(each), max_forces=size)[-1] for each in LANGUAGES]
-        for size in (4, 12)
+        f"{size} forces": [held_out(*split(each), max_forces=size) for each in LANGUAGES]
+        for size in (12, 4)
     }
     table(["model", *LANGUAGES, "mean"], with_means(rows))
 
@@ -160,103 +193,38 @@ def greedy(training, test, evaluations, seed):
 
 
 def patterns():
-    print(f"Four gap forces, from 200 sentences. Searches have {SEEDS} seeds, and the swarm one.")
+    print(f"Four gap forces, from 200 sentences. Searches have {SEEDS} seeds.")
     print("Targets: the search 4 above ARG paper, and 0.3 above greedy selection\n")
     rows, seconds = defaultdict(list), defaultdict(float)
     rivals = {
+        "search, 2,000 fits": partial(held_out, forces="search"),
         "greedy selection, 2,000 fits": partial(greedy, evaluations=2_000),
         "greedy selection, 6,000 fits": partial(greedy, evaluations=6_000),
-        "search, 2,000 fits": lambda *texts, seed: held_out(*texts, forces="search", seed=seed)[-1],
     }
     for language in LANGUAGES:
         texts = split(language)
-        swarm = held_out(*texts, forces="paper", seed=0)
-        rows["manual weights"].append(swarm[0])
-        rows["swarm"].append(swarm[1])
-        rows["swarm and check: ARG paper"].append(swarm[-1])
-        rows["Newton's method"].append(held_out(*texts, forces="paper", weights="newton")[1])
+        rows["the papers' patterns"].append(held_out(*texts, forces="paper", weights="newton"))
         for name, rival in rivals.items():
             began = time.process_time()
             rows[name].append(np.mean([rival(*texts, seed=seed) for seed in range(SEEDS)]))
             seconds[name] += (time.process_time() - began) / SEEDS / len(LANGUAGES)
     table(["model", *LANGUAGES, "mean"], with_means(rows))
     table(["search", "CPU s"], [(name, f"{spent:.1f}") for name, spent in seconds.items()])
-    found = [100 * held_out(None, None, forces="search", seed=seed)[-1] for seed in range(10)]
-    spread = f"{min(found):.2f} to {max(found):.2f}"
-    print(f"The embedded sample, over ten seeds: {np.mean(found):.2f} ({spread}). Target: 92\n")
 
 
 def raw():
-    print("Chunk F1 on untagged tokens. Target: ARG's mean 3.5 above the CRF's\n")
-    tasks, rows = ("CoNLL-2000", "Hindi", "French", "Russian"), {}
-    for task in tasks:
-        training, test = split(task)
-        bare, gold = (
-            [swarmkit_arg.Sentence(s.words, None, s.phrases) for s in text]
-            for text in (training, test)
+    print("Chunk F1 from less than tagged text. Target: ARG 3.5 above the CRF, from tokens\n")
+    rows = []
+    for task in TASKS:
+        training, gold = (
+            [swarmkit_arg.Sentence(each.words, None, each.phrases) for each in text]
+            for text in split(task)
         )
-        for name, chunker in {
-            "ARG, trained with tags": swarmkit_arg.train(training, seed=0),
-            "ARG, trained on words and labels": swarmkit_arg.train(bare, seed=0),
-            "CRF words": Crf(bare, "words"),
-        }.items():
-            rows.setdefault(name, []).append(swarmkit_arg.score(gold, chunker.chunk_all(gold)).f1)
-    table(["chunker", *tasks, "mean"], with_means(rows))
-
-
-def accuracy():
-    columns = []
-    for training, test, step in CORPORA.values():
-        sentences, gold = read(training), read(test)
-        runs = [
-            swarmkit_arg.compare(sentences, gold, first=i * step, sentences=200) for i in range(5)
-        ]
-        columns.append(100 * np.array([[row.chunk_f1 for row in run] for run in runs]).T)
-    print("Chunk F1 from 200 sentences: the mean, and the range over five training sets\n")
-    cells = [[f"{f.mean():.2f} ({f.min():.1f}–{f.max():.1f})" for f in each] for each in columns]
-    table(["chunker", *CORPORA], zip([row.name for row in runs[0]], *cells, strict=True))
-
-
-def variants():
-    """The papers' choices of φ, scale and tying, each over ten seeds."""
-    print("The papers' forces on CoNLL-2000: chunk F1 over five training sets and ten seeds\n")
-    hybrid, rows = ["tie-variables(until=0.2)"], []
-    for name, options, hooks in (
-        ("φ2, log scale, hybrid", {}, hybrid),
-        ("φ2, log scale, exact", {}, []),
-        ("φ2, log scale, surrogate", {}, ["tie-variables"]),
-        ("φ2, linear scale, hybrid", {"scale": "linear"}, hybrid),
-        ("φ1, log scale, hybrid", {"phi": 1}, hybrid),
-    ):
-        manual, tuned = [], []
-        for first in range(0, 5000, 1000):
-            problem = swarmkit_arg.ArgProblem(
-                train=TRAIN, test=TEST, first=first, sentences=200, forces="paper", **options
-            )
-            search = {"optimizer": "adpso", "hooks": hooks, "max_epochs": 500, "x0": problem.manual}
-            results = swarmkit.repeat(problem, seeds=10, **search)
-            manual.append(100 * problem.figures(problem.manual)["chunk_f1"])
-            tuned.append([100 * result.figures["chunk_f1"] for result in results])
-        means = np.mean(tuned, axis=0)
-        spread = f"{means.min():.2f}–{means.max():.2f}"
-        rows.append((name, f"{np.mean(manual):.2f}", f"{means.mean():.2f}", spread))
-    table(["set-up", "manual", "tuned", "range over seeds"], rows)
-
-
-def full():
-    print("All of CoNLL-2000\n")
-    rows = [
-        (
-            row.name,
-            f"{100 * row.chunk_f1:.2f}",
-            "{:+.2f} to {:+.2f}".format(*100 * np.array(row.interval_from_default))
-            if row.difference_from_default
-            else "",
-            f"{100 * row.boundary_f1:.2f}",
-        )
-        for row in swarmkit_arg.compare(TRAIN, TEST)
-    ]
-    table(["chunker", "chunk F1", "against ARG auto, 95%", "boundary F1"], rows)
+        test = split(task)[1]
+        scores = [default(task).evaluate(test, given=g).f1 for g in ("tags", "tokens", "text")]
+        scores += [f1(swarmkit_arg.train(training), gold), f1(Crf(training, "words"), gold)]
+        rows.append((task, *(f"{100 * score:.1f}" for score in scores)))
+    table(["corpus", "tags", "tokens", "text", "ARG trained with no tags", "CRF words"], rows)
 
 
 def process(*arguments):
@@ -269,47 +237,29 @@ def process(*arguments):
 
 
 def speed():
-    with tempfile.TemporaryDirectory() as name:
-        small, large, paper, tenfold = (Path(name, f) for f in ("small", "large", "paper", "ten"))
-        tenfold.write_text(10 * (TEST.read_text() + "\n"))
-        words = Path(name, "words")
+    with tempfile.TemporaryDirectory() as folder:
+        model, words = Path(folder, "model.json"), Path(folder, "words.txt")
         words.write_text("".join(" ".join(sentence.words) + "\n" for sentence in read(TEST)))
         few = ("train", TRAIN, "--sentences", 200, "--seed", 0)
         jobs = {
-            "train, 200 sentences, paper forces": (*few, "--forces", "paper", "--out", paper),
-            "train, 200 sentences, searched patterns": (*few, "--forces", "search"),
-            "train, 200 sentences": (*few, "--out", small),
-            "train, 200 Urdu sentences": (
-                "train",
-                DATA / "ltrc/urdu-dev.txt",
-                "--tag-column",
-                2,
-                "--sentences",
-                200,
-                "--seed",
-                0,
-            ),
-            "train, all 8,936 sentences": ("train", TRAIN, "--seed", 0, "--out", large),
-            "chunk the test file, model of 200": ("chunk", small, TEST),
-            "chunk its words alone": ("chunk", small, words, "--format", "tokens"),
-            "chunk ten times that file": ("chunk", small, tenfold),
-            "chunk the test file, model of 8,936": ("chunk", large, TEST),
+            "train on 200 sentences": (*few, "--out", model),
+            "the same, with --forces search": (*few, "--forces", "search"),
+            "train on all 8,936 sentences": ("train", TRAIN),
+            "chunk the test file": ("chunk", model, TEST),
+            "chunk its words alone": ("chunk", model, words, "--format", "tokens"),
         }
         print("Whole processes. Target: 200 sentences train in 30 s and 500 MB\n")
         rows = [(job, *process(*arguments)) for job, arguments in jobs.items()]
         table(["command", "wall s", "CPU s", "peak MB"], rows)
-        race({"ARG auto": small, "ARG paper": paper})
+        race(model)
 
 
-def race(models):
+def race(model):
     """Each round chunks the test text with a freshly loaded model, so nothing is remembered."""
     gold, crf = read(TEST), Crf(read(TRAIN)[:200], "window")
     loaders = {
         "CRF window": lambda: crf.chunk_all,
-        **{name: lambda path=path: Chunker.load(path).chunk_all for name, path in models.items()},
-        "ARG auto, with confidence": lambda: partial(
-            Chunker.load(models["ARG auto"]).chunk_all, confidence=True
-        ),
+        "ARG auto": lambda: Chunker.load(model).chunk_all,
     }
     times = {name: [] for name in loaders}
     for _ in range(ROUNDS):
@@ -328,7 +278,7 @@ def race(models):
 
 
 if __name__ == "__main__":
-    every = (languages, accuracy, tuning, small, patterns, raw, full, variants, speed)
+    every = (languages, accuracy, entities, full, tuning, small, patterns, raw, speed)
     parts = {part.__name__: part for part in every}
     if not (set(sys.argv[1:]) <= parts.keys() and TRAIN.is_file()):
         sys.exit(__doc__)

@@ -30,6 +30,7 @@ from swarmkit_arg._model.tokens import Lexicon
 
 ENCODER = "FacebookAI/xlm-roberta-base"
 TASKS = ("CoNLL-2000", "French", "Hindi", "Wolof")
+TIMED_SENTENCES = 400
 LAYERS, EPOCHS, BATCH, RATE, HEAD_RATE = 8, 6, 8, 1.5e-4, 5e-3  # of fine-tuning
 
 
@@ -54,7 +55,7 @@ def accuracy(*tasks):
         training, test = split(task)
         bare = [swarmkit_arg.Sentence(each.words, None, each.phrases) for each in test]
         with mock.patch.object(Encoder, "find", return_value=loaded()):
-            chunker = swarmkit_arg.train(training, encoder=ENCODER, seed=0)
+            chunker = swarmkit_arg.train(training, encoder=ENCODER)
         plain = swarmkit_arg.Chunker(chunker._model._replace(advisor=None))
         head = Head.fit((loaded().read(each.words) for each in training), map(places, training))
         text = Text(test, Lexicon.learn(training))
@@ -85,11 +86,12 @@ def cost():
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         model, words = Path(folder, "model.json"), Path(folder, "words.txt")
-        words.write_text("".join(" ".join(each.words) + "\n" for each in split("CoNLL-2000")[1]))
+        text = split("CoNLL-2000")[1][:TIMED_SENTENCES]
+        words.write_text("".join(" ".join(each.words) + "\n" for each in text))
         training = ["train", TRAIN, "--sentences", "200", "--encoder", ENCODER, "--out", model]
         for name, arguments in {
             "train, 200 sentences": training,
-            "chunk the test file's words": ["chunk", model, words, "--format", "tokens"],
+            f"chunk {sum(map(len, text)):,} tokens": ["chunk", model, words, "--format", "tokens"],
         }.items():
             began, spent = time.perf_counter(), os.times().children_user
             command = [sys.executable, "-c", MEASURED, "arg", *arguments]

@@ -6,13 +6,12 @@ The corpora are looked for in $SWARMKIT_DATA.
 """
 
 import os
-import time
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import attrs
 import numpy as np
-from arg import read, split
+from arg import default, read, split
 
 import swarmkit_arg
 
@@ -32,15 +31,12 @@ def f1(chunker, gold):
 
 def main():
     english = read("ud-english/en_pud-ud-test.conllu")[:200]
-    direct, columns = swarmkit_arg.train(english, seed=0), []
+    direct, columns = swarmkit_arg.train(english), []
     for name in LANGUAGES:
         training, test = split(name)
         unlabelled = [attrs.evolve(sentence, phrases=None) for sentence in training]
-        start = time.process_time()
-        projected = swarmkit_arg.project(english, unlabelled)
-        print(f"{name}: projected in {time.process_time() - start:.1f} CPU seconds", flush=True)
-        trained = [swarmkit_arg.train(text, seed=0) for text in (projected, training)]
-        columns.append([f1(chunker, test) for chunker in (direct, *trained)])
+        projected = swarmkit_arg.train(swarmkit_arg.project(english, unlabelled))
+        columns.append([f1(chunker, test) for chunker in (direct, projected, default(name))])
 
     print("\nChunk F1, untyped / typed\n")
     print(f"| trained on | {' | '.join(LANGUAGES)} | mean |\n|---|--:|--:|--:|--:|")

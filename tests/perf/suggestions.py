@@ -2,7 +2,7 @@
 
     python tests/perf/suggestions.py [LANGUAGE]...
 
-The corpora are looked for in $SWARMKIT_DATA. Each language takes eleven trainings.
+The corpora are looked for in $SWARMKIT_DATA. Each language takes seven trainings.
 """
 
 import os
@@ -12,17 +12,17 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import attrs
 import numpy as np
-from arg import LANGUAGES, read, split
+from arg import LANGUAGES, default, read, split, table, with_means
 
 import swarmkit_arg
 
 SEEDS, TOKENS = range(5), 1000
 
 
-def texts(language):
-    """The first 200 sentences, the pool to choose from, and the test text."""
-    (training, test), (file, other) = split(language), LANGUAGES[language]
-    return training, read(file)[200 : None if other else 500], test
+def pool_of(language):
+    """The development text that follows the 200 training sentences."""
+    file, test = LANGUAGES[language]
+    return read(file)[200 : None if test else 500]
 
 
 def at_random(pool, seed):
@@ -34,36 +34,29 @@ def at_random(pool, seed):
     return taken
 
 
-def scores(training, pool, test):
+def scores(language):
     """For each seed, chunk F1 at the start, then with random and with suggested sentences."""
-    start = swarmkit_arg.train(training, seed=0)
+    (training, test), pool, start = split(language), pool_of(language), default(language)
+
+    def after(more):
+        return swarmkit_arg.train(training + more).evaluate(test).f1
+
     unlabelled = [attrs.evolve(sentence, phrases=None) for sentence in pool]
     found = swarmkit_arg.suggest(start, unlabelled, tokens=TOKENS)
-    suggested, before = [pool[each.number - 1] for each in found], 100 * start.evaluate(test).f1
-
-    def after(more, seed):
-        return 100 * swarmkit_arg.train(training + more, seed=seed).evaluate(test).f1
-
-    return [(before, after(at_random(pool, seed), seed), after(suggested, seed)) for seed in SEEDS]
-
-
-def row(name, runs):
-    means = " | ".join(f"{mean:.2f}" for mean in np.mean(runs, axis=0))
-    wins = sum(suggested > random for _, random, suggested in runs)
-    print(f"| {name} | {means} | {wins} of {len(runs)} |", flush=True)
+    before, suggested = start.evaluate(test).f1, after([pool[s.number - 1] for s in found])
+    return [(before, after(at_random(pool, seed)), suggested) for seed in SEEDS]
 
 
 def main():
-    print(
-        "| language | 200 sentences | with random tokens | with suggested tokens | suggested wins |"
+    languages = sys.argv[1:] or LANGUAGES
+    runs = np.array(list(map(scores, languages)))  # (languages, seeds, rows)
+    names = "200 sentences", "with random sentences", "with suggested sentences"
+    table(
+        ["training text", *languages, "mean"],
+        with_means(dict(zip(names, runs.mean(axis=1).T, strict=True))),
     )
-    print("|---|--:|--:|--:|--:|")
-    everything = []
-    for language in sys.argv[1:] or LANGUAGES:
-        runs = scores(*texts(language))
-        row(language, runs)
-        everything += runs
-    row("mean", everything)
+    wins = runs[..., 2] > runs[..., 1]
+    print(f"The suggested sentences beat {wins.sum()} of {wins.size} random draws.")
 
 
 if __name__ == "__main__":

@@ -1,19 +1,14 @@
 """Each rival beside an independent implementation, on the same problems and budget.
 
 pip install minionpy pymetaheuristic starpso
-python tests/perf/rivals.py peers                   about ten minutes
-python tests/perf/rivals.py peers --matlab FOLDER   adds clpso and hpso-tvac, and five minutes
-
-FOLDER holds CLPSO_new_func.m and HPSO_TVAC.m (see docs/rivals.md), which octave-cli runs.
+python tests/perf/rivals.py peers    about a minute; --only NAME picks some
 """
 
 import argparse
 import contextlib
-import functools
 import io
 import logging
 import math
-import subprocess
 
 import numpy as np
 from scipy.stats import mannwhitneyu
@@ -26,14 +21,9 @@ SHIFTED = {
     name: (f"{name}(dim={DIM}, shift=true)", 20_000)
     for name in ("sphere", "rosenbrock", "rastrigin")
 }
-# For the peers that take up to a millisecond an evaluation.
+# For the peer that takes up to a millisecond an evaluation.
 SHORT = {name: (SHIFTED[name][0], 4_000) for name in ("sphere", "rastrigin")}
 CEC = {f"CEC 2017 f{n}": (f"cec(year=2017, function={n}, dim={DIM})", 100_000) for n in (5, 10, 16)}
-OCTAVE_FORMULAS = {
-    "Sphere": "sum(z.^2)",
-    "Rosenbrock": "sum(100 * (z(2:end) - z(1:end-1).^2).^2 + (z(1:end-1) - 1).^2)",
-    "Rastrigin": "sum(z.^2 + 20 * sin(pi * z).^2)",
-}
 
 
 class Counted:
@@ -102,29 +92,8 @@ def pymetaheuristic(f, seed):
     return f.best
 
 
-def octave(call, folder, f, seed):
-    """Run MATLAB code that searches [−100, 100] in each variable, and sets `least`."""
-    problem = f.problem
-    script = f"""
-        warning("off", "all"); rand("state", {seed}); budget = {f.budget};
-        formula = @(z) {OCTAVE_FORMULAS[type(problem).__name__]};
-        shift = {(problem.optimum_x - problem.centre).tolist()};
-        f = @(x, varargin) formula(x(:)' * {problem.reach / 100} - shift);
-        {call}; printf("\\n%.17g", least);
-    """
-    command = ["octave-cli", "--quiet", "--path", folder, "--eval", script]
-    return float(subprocess.check_output(command, text=True).split()[-1])
-
-
-def pairings(folder):
+def pairings():
     """Yield our spec, the peer's name, the peer, and the problems."""
-    if folder:
-        # CLPSO's code seeds itself from the clock. HPSO's subtracts nothing from function 15.
-        clpso = f"[~, least] = CLPSO_new_func(f, budget / 40, budget, 40, {DIM}, -100, 100)"
-        hpso = f"[~, least] = HPSO_TVAC(f, 40, {DIM}, budget / 40, budget, 15)"
-        yield "clpso", "the authors' code", functools.partial(octave, clpso, folder), SHORT
-        peer = functools.partial(octave, hpso, folder)
-        yield "hpso-tvac(updating=deferred)", "HPSO_TVAC.m", peer, SHIFTED
     pull = 0.5 + math.log(2)
     peer = minion(
         "SPSO2011",
@@ -152,9 +121,9 @@ def pairings(folder):
     yield "lsrtde", "minionpy", minion("LSRTDE"), SHIFTED | CEC
 
 
-def peers(folder, only):
+def peers(only):
     print("| ours | peer | problem | our median | the peer's | p |\n|---|---|---|--:|--:|--:|")
-    for spec, source, peer, problems in pairings(folder):
+    for spec, source, peer, problems in pairings():
         if only and spec.partition("(")[0] not in only:
             continue
         for name, (problem, budget) in problems.items():
@@ -171,8 +140,7 @@ def peers(folder, only):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=["peers"])
-    parser.add_argument("--matlab", metavar="FOLDER")
     parser.add_argument("--only", nargs="+", metavar="NAME")
     given = parser.parse_args()
     logging.disable()
-    peers(given.matlab, given.only)
+    peers(given.only)

@@ -1,7 +1,7 @@
 """Our rivals beside their published figures, and what each difference from a source costs.
 
-python tests/perf/sources.py published      about five minutes
-python tests/perf/sources.py differences    about seven minutes; --only NAME picks some
+python tests/perf/sources.py published      about a minute
+python tests/perf/sources.py differences    about two minutes; --only NAME picks some
 
 The classes below put a source's rule in the place of ours.
 """

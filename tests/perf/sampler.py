@@ -1,6 +1,6 @@
 """`OptunaSampler` beside optuna's TPE and GP samplers, tuning small scikit-learn models.
 
-    python tests/perf/sampler.py --seeds 3 --cache runs.json
+    python tests/perf/sampler.py --cache runs.json
 
 It needs `pip install torch greenlet` for the GP sampler. Each seed splits the data anew, and all
 samplers minimise the same loss on the held-out part. They are ranked within each task and seed.
@@ -146,7 +146,7 @@ def run(sampler, model, load, scoring, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--with", dest="samplers", nargs="+", default=list(SAMPLERS))
     parser.add_argument("--cache", type=Path, help="a file that keeps the runs")
     given = parser.parse_args()

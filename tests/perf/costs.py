@@ -5,6 +5,7 @@
 A ratio is of the least CPU times of three rounds. Memory is the peak of a process of its own.
 """
 
+import os
 import resource
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -63,4 +64,5 @@ def main():
 
 
 if __name__ == "__main__":
+    os.environ["SWARMKIT_FAST"] = "off"  # or numba's memory would count on one side only
     main()

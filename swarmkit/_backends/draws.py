@@ -87,16 +87,20 @@ def _seed(generator: Any, label: object) -> None:
 
 def _reached(owners: tuple[object, ...]) -> list[Any]:
     """Return the objects inside the owners, down to their generators."""
-    seen, waiting = {}, list(owners)
+    seen, waiting, lazy = {}, list(owners), dict[int, list[str]]()
     while waiting:
         if id(value := waiting.pop()) not in seen:
             seen[id(value)] = value
-            waiting += (p for p in _parts(value) if gc.is_tracked(p) or issubclass(type(p), _KINDS))
+            parts = _parts(value, lazy)
+            waiting += (p for p in parts if gc.is_tracked(p) or issubclass(type(p), _KINDS))
     return list(seen.values())
 
 
-def _parts(value: Any) -> list[Any]:
-    """Return what an object refers to, without straying into libraries."""
+def _parts(value: Any, lazy: dict[int, list[str]]) -> list[Any]:
+    """Return what an object refers to, without straying into libraries.
+
+    `lazy` keeps the `_lazy_attributes` of each class, since data may be many objects of one.
+    """
     cls = type(value)
     if cls in (list, tuple, dict):
         return gc.get_referents(value)
@@ -110,15 +114,19 @@ def _parts(value: Any) -> list[Any]:
     # scikit-learn copies an estimator's generator for each fit, which makes it a fixed seed.
     if issubclass(cls, (ModuleType, FrameType, *_KINDS)) or hasattr(cls, "__sklearn_clone__"):
         return []
-    if _is_own(cls.__module__):
-        # Data that are drawn on first use must come from the user's stream, to be the same in all
-        # workers. A class with slots keeps its cached properties in those.
-        for name in dir(cls):
-            member = getattr(cls, name, None)
-            if isinstance(member, functools.cached_property | MemberDescriptorType):
-                with suppress(Exception):
-                    getattr(value, name)
+    if id(cls) not in lazy:
+        lazy[id(cls)] = _lazy_attributes(cls) if _is_own(cls.__module__) else []
+    # Data drawn on first use must come from the user's stream, to be the same in all workers.
+    for name in lazy[id(cls)]:
+        with suppress(Exception):
+            getattr(value, name)
     return gc.get_referents(value)
+
+
+def _lazy_attributes(cls: type) -> list[str]:
+    """Return the names of its cached properties and of its slots, which may hold such values."""
+    kinds = functools.cached_property, MemberDescriptorType
+    return [name for name in dir(cls) if isinstance(getattr(cls, name, None), kinds)]
 
 
 def _globals_of(function: FunctionType) -> list[Any]:

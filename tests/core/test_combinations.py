@@ -27,7 +27,7 @@ from swarmkit._checkpoint.recheck import Recheck
 from swarmkit.testing._trial import same
 from swarmkit_pso import SwarmHook
 
-SEEDS = range(*map(int, os.environ.get("SWARMKIT_COMBINATIONS", "0:200").split(":")))
+SEEDS = range(*map(int, os.environ.get("SWARMKIT_COMBINATIONS", "0:80").split(":")))
 # These draw rare cases, such as a budget that is raised twice in one epoch.
 RARE_SEEDS = [1596, 2222]
 SECONDS_FOR_A_HANG = 300

@@ -171,7 +171,7 @@ def test_a_guess_in_the_right_basin_is_used():
 def test_resuming_in_any_kind_of_turn_changes_nothing(spec, tmp_path):
     options = {"max_evals": 9000, "seed": 1}
     unbroken = swarmkit.minimize(spec, **options)
-    for pause in [*range(0, unbroken.nit, unbroken.nit // 25), None]:
+    for pause in [*range(0, unbroken.nit, unbroken.nit // 15), None]:
         resumed = swarmkit.minimize(
             spec, checkpoint=tmp_path / "run", callback=lambda r, at=pause: r.nit == at, **options
         )

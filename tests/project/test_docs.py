@@ -157,7 +157,8 @@ def modules():
 
 def examples_in_the_source():
     for module, file in modules():
-        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+        source = file.read_text("utf-8")
+        for node in ast.walk(ast.parse(source)) if ">>> " in source else ():
             documented = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
             if documented and ">>> " in (text := ast.get_docstring(node) or ""):
                 yield pytest.param(module, text, id=f"{module} {getattr(node, 'name', '')}")

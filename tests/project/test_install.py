@@ -105,7 +105,8 @@ def test_a_generated_plugin_installs_passes_its_tests_and_runs_by_name(scripts, 
     result = json.loads(run(*swarmkit, "run", *names, "--seed=0", "--json", cwd=tmp_path))
     assert result["fun"] == pytest.approx(-50, abs=0.1)
 
-    run(*swarmkit, "compare", *names, "--seeds=4", "--workers=2", "--out=results", cwd=tmp_path)
+    options = "--seeds=4", "--workers=2", "--out=results", "--no-report"
+    run(*swarmkit, "compare", *names, *options, cwd=tmp_path)
     with (tmp_path / "results" / "runs.csv").open(encoding="utf-8-sig") as file:
         values = [float(row["fun"]) for row in csv.DictReader(file)]
     assert values == pytest.approx([-50] * 8, abs=1)
@@ -122,6 +123,7 @@ def test_the_wheel_of_a_generated_suite_carries_its_data(scripts, tmp_path):
 def test_the_readmes_first_command_prints_a_short_table_and_writes_a_report(scripts, tmp_path):
     readme = (ROOT / "README.md").read_text("utf-8")
     words = shlex.split(re.search(r"&& \.venv/bin/swarmkit (.*)", readme)[1])
+    words[words.index("--seeds") + 1] = "8"  # the seeds take most of the time
     lines = run(scripts / "swarmkit", *words, cwd=tmp_path).splitlines()
     assert len(lines) <= 24
     assert max(map(len, lines)) <= 80

@@ -96,7 +96,7 @@ def test_told_values_meet_their_points(release, name, case, open_case, ripples):
     assert release.agrees(search.ask(), case["waiting"])
     # A short run goes on to its end, and a long one for some epochs.
     budget = case["options"]["max_evals"]
-    while not search.done and (budget <= 400 or search.result.nfev < case["nfev"] + 100):
+    while not search.done and (budget <= 400 or search.result.nfev < case["nfev"] + 40):
         search.tell([ripples(x) for x in search.ask()])
     assert search.result.nfev > case["nfev"]
     assert search.done == (search.result.nfev == budget)

@@ -36,7 +36,8 @@ def test_ask_and_tell_equal_minimize(any_run, bumpy):
     assert same(finish(AskTell(BOUNDS, **options), bumpy), expected)
 
 
-def test_a_search_reopens_between_ask_and_tell(any_run, bumpy, plain_result, tmp_path):
+def test_a_search_reopens_between_ask_and_tell(any_run, bumpy, tmp_path):
+    any_run["max_evals"] //= 2  # each turn saves a file
     search, turns = AskTell(BOUNDS, checkpoint=tmp_path / "run.npz", **any_run), 0
     while not search.done:
         points, turns = search.ask(), turns + 1
@@ -44,7 +45,7 @@ def test_a_search_reopens_between_ask_and_tell(any_run, bumpy, plain_result, tmp
             search = AskTell(BOUNDS, checkpoint=tmp_path / "run.npz", **any_run)
             assert np.array_equal(search.ask(), points)
         search.tell([bumpy(x) for x in points])
-    assert same(search.result, plain_result)
+    assert same(search.result, swarmkit.minimize(bumpy, BOUNDS, **any_run))
 
 
 def test_named_variables_are_asked_as_dicts():

@@ -429,7 +429,8 @@ import concurrent.futures, signal, sys, swarmkit
 signal.signal(signal.SIGINT, signal.default_int_handler)
 with concurrent.futures.ThreadPoolExecutor(1) as pool:
     options = {"alone": {}, "thread": {"executor": pool}, "worker": {"workers": 1}}[sys.argv[1]]
-    swarmkit.minimize(swarmkit.Command("sh sim.sh {x0}"), (0, 1), max_evals=1, **options)
+    program = swarmkit.Command("sh sim.sh {x0}")
+    swarmkit.minimize(program, (0, 1), optimizer="random", max_evals=1, **options)
 """
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import swarmkit_arg
+from swarmkit_arg._commands.train import _check
 from swarmkit_arg._inputs import SAMPLE
 
 MODEL = Path(__file__).with_name("fixtures") / "rich-1.json"
@@ -54,6 +55,13 @@ def test_with_no_file_training_shows_what_tuning_does_and_writes_nothing(arg, tm
     assert not list(tmp_path.iterdir())
     pytest.importorskip("pycrfsuite")
     assert "[NP The/DT old/JJ ferry/NN] [VP was/VBD delayed/VBN]" in done.stdout
+
+
+@pytest.mark.parametrize(("passed", "end"), [(True, "tuning is kept."), (False, "is undone.")])
+def test_a_narrow_lead_is_not_announced_as_a_gain(passed, end):
+    line = _check({"validation_f1": {"tuned": 0.8976, "untuned": 0.897}, "safe_gain": passed})
+    assert line.endswith(end)
+    assert "a safe gain" not in line
 
 
 def test_an_option_that_the_demonstration_would_ignore_gives_the_usual_account(arg):

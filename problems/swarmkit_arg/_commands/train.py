@@ -211,7 +211,7 @@ def _search(record: Record) -> str:
 def _check(record: Record) -> str:
     untuned, tuned = (100 * record["validation_f1"][key] for key in ("untuned", "tuned"))
     rival = "for the untuned list rich" if "pool" in record else "untuned"
-    verdict = "a safe gain" if record["safe_gain"] else "no safe gain"
+    verdict = "the tuning is kept" if record["safe_gain"] else "no safe gain, so tuning is undone"
     return f"Cross-validated chunk F1 is {tuned:.2f} tuned and {untuned:.2f} {rival}: {verdict}."
 
 

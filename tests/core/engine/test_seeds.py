@@ -18,8 +18,9 @@ def assert_batch_equals_alone(problem, seeds=range(3), **options):
     return batch
 
 
-def test_alone_and_in_a_batch(any_problem):
-    problem, particles = swarmkit.problem(any_problem), 25  # the kit's tests try 7
+@pytest.mark.parametrize("particles", [7, 25])
+def test_alone_and_in_a_batch(any_problem, particles):
+    problem = swarmkit.problem(any_problem)
     if hasattr(problem, "sentences"):
         problem = attrs.evolve(problem, sentences=12)
     if hasattr(problem, "rotate"):

@@ -20,6 +20,7 @@ from swarmkit import _sources, load_registry
 from swarmkit._api.compatibility import _able
 from swarmkit._compiled import switch
 from swarmkit.cli import main
+from swarmkit.testing import _kit
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -134,6 +135,18 @@ def cli(tmp_path, monkeypatch, capsys):
         return subprocess.CompletedProcess(arguments, status, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def short_trials(monkeypatch):
+    """Give the conformance kit small budgets."""
+    for budget, evals in {
+        "_HOOK_EVALS": 203,
+        "_OPTIMIZER_EVALS": 203,
+        "_OPERATOR_EVALS": 103,
+        "_PROBLEM_EVALS": 60,
+    }.items():
+        monkeypatch.setattr(_kit, budget, evals)
 
 
 class Kernels:

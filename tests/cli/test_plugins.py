@@ -95,8 +95,8 @@ def test_a_local_plugin_runs_and_adds_a_command(cli, encoding):
     assert cli("--plugin", "idea.py", "greet", "you").stdout == "Hello you\n"
 
 
-def test_check_reports_through_its_status(cli, monkeypatch):
-    monkeypatch.setattr("swarmkit.testing._kit._HOOK_EVALS", 203)
+@pytest.mark.usefixtures("short_trials")
+def test_check_reports_through_its_status(cli):
     Path("idea.py").write_text(IDEA)
     good = cli("check", "damping", "--plugin", "idea.py")
     assert (good.returncode, good.stdout.count("ok  ")) == (0, 7)

@@ -34,17 +34,6 @@ HURRIED = {
 }
 
 
-@pytest.fixture
-def short_trials(monkeypatch):
-    for budget, evals in {
-        "_HOOK_EVALS": 203,
-        "_OPTIMIZER_EVALS": 203,
-        "_OPERATOR_EVALS": 103,
-        "_PROBLEM_EVALS": 60,
-    }.items():
-        monkeypatch.setattr(_kit, budget, evals)
-
-
 @pytest.fixture(scope="module")
 def travellers():
     """The trials that go to a worker at the end, since one process can serve them all."""

@@ -1,6 +1,5 @@
 """Checking a whole study and building all that it names, before anything runs."""
 
-import collections
 import difflib
 import functools
 import hashlib
@@ -22,11 +21,11 @@ from swarmkit._problem.problem import Problem
 from swarmkit._problem.senses import DEFAULT_SIZE, Goal
 from swarmkit._registry.discovery import load_registry
 from swarmkit._registry.registry import Registry
-from swarmkit._registry.spec import format_value
 from swarmkit._sources import path_digest
 from swarmkit.study._design.citations import citations
 from swarmkit.study._design.definition import Definition, Settings, Unstated, Variant
 from swarmkit.study._design.parts import MAX_CELLS, Part, about, by_name, expand, label, masked
+from swarmkit.study._design.privacy import without_folders, without_secrets
 from swarmkit.study._design.problems import Instances, build_problem, list_problems
 from swarmkit.study._design.quoted import read_published, read_runs
 from swarmkit.study._names import find_name, one_line
@@ -44,7 +43,6 @@ MAX_RUNS = 1_000_000
 MAX_BATCH_EPOCHS = 1_000_000
 # How like an optimiser's name a variant's must be, to be taken for a slip of the pen.
 _ALIKE = 0.8
-_QUOTED = re.compile(r'("[^"]*")+')
 
 
 @attrs.frozen(eq=False)
@@ -164,7 +162,7 @@ def make_design(study: Definition) -> Design:
         quoted={name: one_line(path.name) for name, path in files.items()},
         citations=citations(registry, specs, map(_first_instance, parts)),
     )
-    return Design(_without_secrets(_without_folders(manifest), parts), cells, settings.plugins)
+    return Design(without_secrets(without_folders(manifest), parts), cells, settings.plugins)
 
 
 def plan_for(problem: Problem, variant: Algorithm, options: Options, goal: Goal | None) -> Plan:
@@ -252,56 +250,6 @@ def _cell(name: str, problem: Part, variant: Part, options: Options, goal: Goal 
         epochs = (plan.limits.max_evals or 0) // plan.optimizer.points_per_epoch(plan.space.dim)
     size = max(min(plan.batch_size, MAX_BATCH_EPOCHS // (epochs + 1)), 1)
     return Cell(name, problem, variant, options, goal, size)
-
-
-def _without_folders(manifest: Manifest) -> Manifest:
-    """Keep of each absolute path only as much as tells it from the others, since it is private."""
-    paths = {name: Path(name).parts for name in manifest.sources}
-    ends = (parts[i:] for parts in {*paths.values()} for i in range(len(parts)))
-    counts = collections.Counter(ends)
-    short = {}
-    for name, parts in paths.items():
-        if Path(name).is_absolute():
-            start = max(i for i in range(len(parts)) if counts[parts[i:]] == 1)
-            short[name] = Path(*parts[start:]).as_posix()
-    in_specs = {format_value(name): format_value(end) for name, end in short.items()}
-
-    def shorten(spec: str) -> str:
-        return _QUOTED.sub(lambda match: in_specs.get(match[0], match[0]), spec)
-
-    return attrs.evolve(
-        manifest,
-        sources={short.get(name, name): mark for name, mark in manifest.sources.items()},
-        problems=[attrs.evolve(each, spec=shorten(each.spec)) for each in manifest.problems],
-        variants=[
-            attrs.evolve(each, optimizer=shorten(each.optimizer), hooks=[*map(shorten, each.hooks)])
-            for each in manifest.variants
-        ],
-    )
-
-
-def _without_secrets(manifest: Manifest, parts: list[Part]) -> Manifest:
-    """Mask the hidden options of specs in the names that are made from those specs."""
-    secrets = {text for part in parts for text, declared in part.secrets.items() if declared}
-    if not secrets:
-        return manifest
-    option = re.compile(rf"""(?<==)\s*(["']?)({"|".join(map(re.escape, secrets))})\1(?![^\s,)])""")
-
-    def hide(name: str) -> str:
-        return option.sub(lambda match: masked(match[2]), name)
-
-    def variant(entry: VariantEntry) -> VariantEntry:
-        grid = {key: hide(f"={value}")[1:] for key, value in entry.grid.items()}
-        return attrs.evolve(entry, name=hide(entry.name), family=hide(entry.family), grid=grid)
-
-    return attrs.evolve(
-        manifest,
-        title=hide(manifest.title),
-        problems=[attrs.evolve(entry, name=hide(entry.name)) for entry in manifest.problems],
-        variants=list(map(variant, manifest.variants)),
-        baseline=hide(manifest.baseline),
-        candidate=manifest.candidate and hide(manifest.candidate),
-    )
 
 
 def name_of(variant: Variant) -> str:
